@@ -1,0 +1,1 @@
+"""Metrics and their intervals, in numpy, with no I/O."""

@@ -1,0 +1,133 @@
+"""ROC AUC and average precision, from the weight of each class at each level of score."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from holdgate.metrics.definitions import ratio
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Levels ascend. Tied scores share a level, and levels with no positive in them may be left out."""
+
+    positive: np.ndarray  # the weight of positives at each level
+    under: np.ndarray  # of negatives strictly below it
+    up_to: np.ndarray  # of negatives at or below it
+    negatives: float
+
+    @classmethod
+    def of_levels(cls, positive: np.ndarray, negative: np.ndarray) -> "Ranking":
+        running = np.zeros(len(negative) + 1)
+        np.cumsum(negative, out=running[1:])
+        return cls(positive, running[:-1], running[1:], running[-1])
+
+    @cached_property
+    def positives(self) -> np.float64:
+        return np.float64(self.positive.sum())
+
+    @cached_property
+    def found(self) -> np.ndarray:
+        """True positives with the cutoff at each level."""
+        return np.cumsum(self.positive[::-1])[::-1]
+
+    @cached_property
+    def flagged(self) -> np.ndarray:
+        flagged = self.negatives - self.under
+        flagged += self.found
+        return np.maximum(flagged, np.finfo(float).tiny, out=flagged)
+
+    @cached_property
+    def roc_auc(self) -> float:
+        wins = _dot(self.positive, self.under) + _dot(self.positive, self.up_to)
+        return float(np.minimum(ratio(wins / 2, self.positives * self.negatives), 1))
+
+    @cached_property
+    def average_precision(self) -> float:
+        return float(np.minimum(ratio(_dot(self.positive, self.found / self.flagged), self.positives), 1))
+
+    def influence(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """How a positive and a negative at each level move the metric. Needs every level."""
+        if name == "roc_auc":  # DeLong's placements
+            beaten = (self.under + self.up_to) / (2 * self.negatives)
+            beating = (self.found - self.positive / 2) / self.positives
+            return (beaten - self.roc_auc) / self.positives, (beating - self.roc_auc) / self.negatives
+        precision = self.found / self.flagged
+        pull = self.positive / self.flagged
+        gain = precision - self.average_precision + np.cumsum(pull * (1 - precision))
+        return gain / self.positives, -np.cumsum(pull * precision) / self.positives
+
+    def binning_error(self, name: str, mixed: np.ndarray) -> float:
+        """The furthest the metric can be from its exact value if the `mixed` levels hold rows in any order."""
+        positive, negative = self.positive * mixed, self.up_to - self.under
+        if name == "roc_auc":
+            return float(ratio(_dot(positive, negative) / 2, self.positives * self.negatives))
+        best = ratio(self.found, self.flagged - negative)
+        worst = ratio(self.found - self.positive, self.flagged - self.positive)
+        return float(ratio(_dot(positive, np.nan_to_num(best, posinf=1) - np.nan_to_num(worst)), self.positives))
+
+
+def rank_quickly(is_positive: np.ndarray, scores: np.ndarray) -> Ranking:
+    """Rank unweighted, non-negative scores with one plain sort.
+
+    The bits of such floats sort as the floats do, and their unused sign bit leaves room for the label.
+    """
+    keys = scores.view(f"u{scores.itemsize}") << 1
+    keys |= is_positive
+    keys.sort()
+    places = np.flatnonzero(np.bitwise_and(keys, 1, dtype=np.uint8, casting="unsafe").view(bool))
+    negatives, count = len(keys) - len(places), len(places)
+    levels, before = keys.take(places), keys.take(places - 1)
+    earlier = np.arange(count, dtype=float)
+    positive = np.ones(count)
+    if (repeats := (levels == before) & (places > 0)).any():
+        first = np.flatnonzero(~repeats)
+        places, levels, before, earlier = places[first], levels[first], before[first], earlier[first]
+        positive = np.diff(earlier, append=count)
+    under = up_to = places - earlier
+    # Negatives of the same score sort just before the positives.
+    if len(tied := np.flatnonzero(levels - before == 1)):
+        under = up_to.copy()
+        under[tied] = np.searchsorted(keys, before[tied]) - earlier[tied]
+    return Ranking(positive, under, up_to, negatives)
+
+
+def rank_rows(
+    is_positive: np.ndarray, scores: np.ndarray, weight: np.ndarray | None
+) -> tuple[Ranking, np.ndarray, np.ndarray | slice]:
+    """Rank any scores. Also returns the order of the rows, and the level of each row in that order."""
+    order, tied = _sort(scores)
+    weights = 1.0 if weight is None else weight.take(order)
+    positive = is_positive.take(order) * weights
+    negative = weights - positive
+    if not tied.any():
+        return Ranking.of_levels(positive, negative), order, slice(None)
+    level = np.zeros(len(order), np.intp)
+    np.cumsum(~tied, out=level[1:])
+    return Ranking.of_levels(np.bincount(level, positive), np.bincount(level, negative)), order, level
+
+
+def _sort(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ascending order, and which rows in it tie with the next.
+
+    Sorting values is several times faster than argsort, so row numbers ride in the scores' lowest bits.
+    """
+    mask = (1 << len(scores).bit_length()) - 1
+    packed = np.add(scores, 0.0, dtype=np.float64)  # a copy, with -0.0 as 0.0
+    order = packed.view(np.int64)
+    order &= ~mask
+    order |= np.arange(len(scores))
+    packed.sort()
+    order &= mask
+    ordered = scores.take(order)
+    # Scores that differ only in the borrowed bits are still in row order; a stable sort mends them in one pass.
+    if (ordered[1:] < ordered[:-1]).any():
+        mend = np.argsort(ordered, kind="stable")
+        order, ordered = order.take(mend), ordered.take(mend)
+    return order, ordered[1:] == ordered[:-1]
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    # Not BLAS: its threads cost more than they save here, and make the last digit depend on the machine.
+    return np.einsum("i,i", a, b)
