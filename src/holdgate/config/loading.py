@@ -1,0 +1,137 @@
+"""Read a config file, and word its faults for the person who typed it."""
+
+import re
+import typing
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import DuplicateKeyError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from holdgate.config.schema import Config, Job
+from holdgate.errors import InputError, suggest
+
+MAX_BYTES = 1_000_000
+MAX_VALUES = 100_000
+MAX_DEPTH = 100
+AnyJob = TypeVar("AnyJob", bound=Job)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    config: Config
+    folder: Path  # relative paths start here
+    origin: str
+
+
+def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Loaded:
+    path = Path(path)
+    document = {"name": _name_from(path)} | _read_yaml(path)
+    config = parse_config(Config, merge(document, overrides or {}), str(path))
+    return Loaded(config, path.absolute().parent, str(path))
+
+
+def name_of_broken(path: Path) -> str:
+    """The name that a config which does not load most likely has."""
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        if named := re.search(r"^name: *[\"']?(\w[\w.-]{0,99})", file.read(10_000), re.MULTILINE):
+            return named[1]
+    return _name_from(path)
+
+
+def _name_from(path: Path) -> str:
+    return re.sub(r"[^\w.-]", "_", path.stem).lstrip(".-")[:100]
+
+
+def merge(document: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Overrides replace values, extend lists, and are ignored where they are None."""
+    merged = dict(document)
+    for key, value in overrides.items():
+        old = merged.get(key)
+        if isinstance(value, Mapping) and key in ("data", "predictions", "split"):
+            merged[key] = merge(old or {}, value) if isinstance(old, Mapping | None) else old
+        elif isinstance(value, list) and old is not None:
+            merged[key] = [*(old if isinstance(old, list) else [old]), *value]
+        elif value is not None:
+            merged[key] = value
+    return merged
+
+
+def parse_config(kind: type[AnyJob], document: Mapping[str, Any], origin: str = "") -> AnyJob:
+    try:
+        return kind.model_validate(document)
+    except ValidationError as error:
+        # Where a value may take two forms, an unknown key says more than "should be a string".
+        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        lines = dict.fromkeys(_word(kind, fault) for fault in faults[:10])
+        raise InputError("\n".join(f"{origin}: {line}" if origin else line for line in lines)) from None
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: a config may be {MAX_BYTES:,} bytes at most. Is this a data file?")
+        raw = path.read_bytes()
+        if re.search(rb"(?:[\[{-]\s*){%d}" % MAX_DEPTH, raw.replace(b"--", b"")):
+            raise RecursionError
+        document = YAML(typ="safe").load(raw)
+        for count, _ in enumerate(_values(document)):
+            if count > MAX_VALUES:
+                raise InputError(f"{path}: a config may hold {MAX_VALUES:,} values at most, aliases expanded.")
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the config: {error.strerror}.") from None
+    except RecursionError:
+        raise InputError(f"{path}: the config is nested too deeply.") from None
+    except MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        if isinstance(error, DuplicateKeyError):
+            raise InputError(f"{path}{line}: {str(error.problem).split(' with value')[0]}. Keep one.") from None
+        hint = "Indent with spaces, not tabs, and quote values that start with @ or { or hold a colon."
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}. {hint}") from None
+    except (YAMLError, ValueError) as error:
+        raise InputError(f"{path}: not valid YAML in UTF-8: {' '.join(str(error).split())}") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: a config is a mapping with the keys name, data and rules.")
+    return {key: value for key, value in document.items() if value is not None}
+
+
+def _values(node: Any) -> Iterator[None]:
+    yield None
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from _values(child)
+
+
+def _word(section: type[BaseModel], fault: Mapping[str, Any]) -> str:
+    place, keys = "", _keys(section)
+    for step in fault["loc"]:
+        if isinstance(step, int):
+            place += f"[{step}]"
+        elif step in keys:
+            place += f".{step}"
+            keys = {key: kind for inner in _sections(keys[step]) for key, kind in _keys(inner).items()}
+    if fault["type"] == "extra_forbidden":
+        message = f"unknown key {fault['loc'][-1]!r}. {suggest(fault['loc'][-1], keys)}"
+    elif fault["type"] == "literal_error":
+        message = f"{fault['input']!r} is not a choice here. Use {fault['ctx']['expected']}."
+    elif fault["type"] == "model_type":
+        message = f"this should be a mapping with keys such as {', '.join(list(keys)[:5])}."
+    elif fault["type"] == "float_type":
+        message = "this should be a plain number, such as 0.8."
+    else:
+        message = fault["msg"].removeprefix("Value error, ")
+    return f"{place[1:]}: {message}" if place else message
+
+
+def _keys(section: type[BaseModel]) -> dict[str, Any]:
+    return {field.alias or name: field.annotation for name, field in section.model_fields.items()}
+
+
+def _sections(annotation: Any) -> list[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [section for inner in typing.get_args(annotation) for section in _sections(inner)]
