@@ -1,0 +1,1 @@
+"""Rules and guards in, a verdict out, with Great Expectations deciding."""

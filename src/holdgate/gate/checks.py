@@ -1,0 +1,147 @@
+"""Turn rules into checks: rows of margins for GX to judge. Nothing here compares a margin with zero."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from holdgate.errors import counted
+from holdgate.metrics.evaluation import Evaluation
+from holdgate.metrics.measurement import Measurement, plain
+from holdgate.rules import EACH, Kind, Rule
+
+
+@dataclass(frozen=True)
+class Check:
+    """Each margin holds when it is zero or more."""
+
+    assured: float  # the limit is met, by the pessimistic bound if the rule has a confidence; NaN if undefined
+    possible: float  # it is met by the optimistic bound
+    evidence: float = 0.0  # rows beyond min_rows
+    best_case: float = 0.0  # for a group short of evidence: the exact optimistic bound meets it
+    comfort: float = 0.0  # a pass needs no warning
+    finding: str = ""  # what was seen
+    lacking: str = ""  # why the evidence may be short
+    advice: str = ""  # what would settle it, should it be inconclusive
+    figures: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def impossible(cls, why: str, figures: dict[str, Any] | None = None) -> "Check":
+        return cls(0.0, 0.0, evidence=-1.0, lacking=why, figures=figures or {})
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One limit of a rule, or one guard."""
+
+    about: dict[str, Any]  # its text as "rule", its severity, and whatever else the verdict should repeat
+    checks: Sequence[Check] = ()
+    grouped: bool = False
+    pass_when_unsure: bool = False
+    skipped: str = ""  # why it does not apply
+
+
+def rule_claims(rules: Sequence[Rule], evaluation: Evaluation, rivals: Mapping[str, Evaluation] | None) -> list[Claim]:
+    """`rivals` holds the evaluation beside each past champion, or is None if there is nothing to compare with."""
+    own, indexes = index(evaluation), {name: index(each) for name, each in (rivals or {}).items()}
+    claims = []
+    for rule in rules:
+        labels = rule.labels(evaluation.classes, evaluation.positive)
+        for kind, limit in rule.limits:
+            about = {"rule": rule.text(kind), "severity": rule.severity, "metric": rule.metric, kind: limit}
+            compares = kind in ("max_worse", "min_better")
+            if compares and rivals is None:
+                claims.append(Claim(about, skipped="there is no champion to compare with"))
+                continue
+            table = indexes.get(rule.rival, {}) if compares else own
+            found = [m for label in labels for m in table.get((rule.metric, label, rule.slicing), [])]
+            checks = [limit_check(rule, kind, m, len(found)) for m in found] or [
+                Check.impossible("it was not measured")
+            ]
+            claims.append(Claim(about, checks, bool(rule.by) or rule.label == EACH, rule.when_unsure == "pass"))
+    return claims
+
+
+def index(evaluation: Evaluation) -> dict[tuple[str, str | None, str | None], list[Measurement]]:
+    table: dict[tuple[str, str | None, str | None], list[Measurement]] = {}
+    for m in evaluation.measurements:
+        table.setdefault((m.metric, m.label, m.by), []).append(m)
+    return table
+
+
+def limit_check(rule: Rule, kind: Kind, m: Measurement, groups: int) -> Check:
+    limit, compares = getattr(rule, kind), kind in ("max_worse", "min_better")
+    figures: dict[str, Any] = {"metric": m.metric, "class": m.label, "slice": m.slice, "rows": m.rows} | m.to_dict(
+        rule.min_rows
+    )
+    judged: Any = m.change if compares else m
+    if compares and (judged is None or (math.isnan(judged.champion) and not m.cause)):
+        return Check.impossible(f"the champion has no {_subject(m)} to compare with", figures)
+
+    direction = (1 if rule.definition.higher_is_better else -1) if compares else (1 if kind == "min" else -1)
+    threshold = direction * limit if not compares else limit if kind == "min_better" else -limit
+    figures["limit"] = direction * threshold
+
+    def margin(value: float) -> float:
+        return (direction * value - threshold) / max(1.0, abs(threshold))
+
+    def by_bound(pick: Callable[..., float], alpha: float) -> float:
+        return pick(map(margin, judged.bounds(alpha)))
+
+    alpha = 1 - (rule.confidence or 0.95)
+    assured = possible = point = margin(judged.value) - judged.error
+    advice = ""
+    if rule.confidence:
+        assured = by_bound(min, alpha)
+        possible = (
+            by_bound(max, alpha / groups) - 2 * judged.error if rule.when_unsure == "pass" else by_bound(max, alpha)
+        )
+        advice = rows_to_settle(judged.rows, point, assured, possible)
+    return Check(
+        assured,
+        possible,
+        evidence=judged.rows - rule.min_rows,
+        best_case=by_bound(max, alpha / groups),
+        comfort=point,
+        finding=_finding(m, compares, figures["limit"], judged.bounds(alpha) if rule.confidence else None),
+        lacking=f"{_subject(m)} rests on {counted(judged.rows, 'row')} of evidence, and needs {rule.min_rows}",
+        advice=advice,
+        figures=figures,
+    )
+
+
+def rows_to_settle(rows: int, point: float, assured: float, possible: float) -> str:
+    """Bounds close in with the square root of the rows."""
+    reach = point - assured if point > 0 else possible - point
+    needed = rows * (reach / point) ** 2 if abs(point) > 1e-9 else math.inf
+    if not needed < 1e9:
+        return "it sits on the limit, so no number of rows is likely to settle it"
+    rounding = 10 ** max(0, len(str(int(needed))) - 2)
+    needed = max(math.ceil(needed / rounding) * rounding, rows + 1)
+    return f"about {needed:,} rows of evidence would settle it; there are {rows:,}"
+
+
+def shown(value: float, beside: float = math.nan) -> str:
+    """Three decimals, or as many more as it takes not to look equal to the limit."""
+    digits = 3
+    while digits < 12 and abs(value - beside) > 1e-12 and round(value, digits) == round(beside, digits):
+        digits += 1
+    return f"{round(value, digits) + 0.0:,.{digits}f}".rstrip("0").rstrip(".")
+
+
+def _subject(m: Measurement) -> str:
+    return m.metric + (f" of {m.label}" if m.label else "") + (f" where {m.by} is {m.slice}" if m.by else "")
+
+
+def _finding(m: Measurement, compares: bool, limit: float, bounds: tuple[float, float] | None) -> str:
+    if m.cause:
+        return f"{_subject(m)} is undefined: {m.cause}"
+    reach = (
+        f" (bounds {shown(bounds[0], limit)} to {shown(bounds[1], limit)})"
+        if bounds and plain(sum(bounds)) is not None
+        else ""
+    )
+    if compares and m.change:
+        change = f"a change of {shown(m.change.value, limit)}{reach}"
+        return f"{_subject(m)} is {shown(m.value)} against the champion's {shown(m.change.champion)}, {change}"
+    return f"{_subject(m)} is {shown(m.value, limit)}{reach}"

@@ -1,0 +1,91 @@
+"""GX checks on the input table, before any training."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from great_expectations import expectations as gxe
+
+from holdgate.data.dataset import Dataset
+from holdgate.data.table import fold
+from holdgate.errors import InputError, counted, listing
+from holdgate.gate.expectations import Validation, validate
+from holdgate.gate.suites import Suite, judge_suite
+
+MIN_TABLE_ROWS = 20
+
+
+def check_data(
+    dataset: Dataset,
+    label: str,
+    key: Sequence[str],
+    key_ids: np.ndarray | None,
+    champion_features: Mapping[str, str] | None,
+    suites: Sequence[Suite],
+) -> tuple[list[str], dict[str, Validation]]:
+    """Raises on a blocking failure; otherwise returns the warnings, and what GX said."""
+    faults, validation = _built_in(dataset, label, key, key_ids)
+    warnings: list[str] = []
+    validations = {"data": validation}
+    if champion_features is not None:
+        warnings, validations["columns"] = _column_changes(dataset.features, champion_features)
+    for number, suite in enumerate(suites, 1):
+        frame = dataset.table.arrow.to_pandas()
+        entries, validations[f"data_{number}"] = judge_suite(frame, suite, dataset.source_rows.tolist())
+        for entry in entries:
+            if entry["outcome"] == "fail":
+                (faults if entry["severity"] == "block" else warnings).append(f"{entry['rule']}: {entry['reason']}")
+    if faults:
+        raise InputError("the data checks failed:\n" + "\n".join(f"  {fault}." for fault in faults))
+    return warnings, validations
+
+
+def _built_in(
+    dataset: Dataset, label: str, key: Sequence[str], key_ids: np.ndarray | None
+) -> tuple[list[str], Validation]:
+    table, codes = dataset.table, dataset.labels.codes
+    frame = pd.DataFrame({"label": np.where(codes < 0, np.nan, codes)})
+    expectations = {
+        f"column {label!r} has no label in": gxe.ExpectColumnValuesToNotBeNull(column="label"),
+        f"column {label!r} holds only {listing(dataset.labels.names)}, and training needs two classes": (
+            gxe.ExpectColumnUniqueValueCountToBeBetween(column="label", min_value=2)
+        ),
+        f"the table has {counted(len(table), 'labelled row')}, and needs {MIN_TABLE_ROWS}": (
+            gxe.ExpectTableRowCountToBeBetween(min_value=MIN_TABLE_ROWS)
+        ),
+    }
+    if key_ids is not None:
+        blank = np.all([table.series(name).astype("str").str.strip().fillna("").eq("") for name in key], axis=0)
+        frame["key"] = pd.arrays.IntegerArray(key_ids.view(np.int64), blank)
+        expectations[f"the key {listing(key)} is blank in"] = gxe.ExpectColumnValuesToNotBeNull(column="key")
+        expectations[
+            f"the key {listing(key)} must be unique (use split.group for a customer's rows), but repeats in"
+        ] = gxe.ExpectColumnValuesToBeUnique(column="key")
+    validation = validate(frame, "data", list(expectations.values()))
+    faults = []
+    for text, result in zip(expectations, validation.results, strict=True):
+        if not result.success:
+            if rows := result.result.get("partial_unexpected_index_list"):
+                samples = ", ".join(str(dataset.source_rows[row]) for row in rows)
+                text += f" {counted(result.result['unexpected_count'], 'row')}, such as rows {samples} of the data"
+            faults.append(text)
+    return faults, validation
+
+
+def _column_changes(now: Mapping[str, str], before: Mapping[str, str]) -> tuple[list[str], Validation]:
+    names = {fold(name): name for name in [*before, *now]}
+    columns, expected = ([f"{kind}:{fold(name)}" for name, kind in features.items()] for features in (now, before))
+    frame = pd.DataFrame(columns=list(dict.fromkeys(columns)))
+    expectation = gxe.ExpectTableColumnsToMatchSet(column_set=expected)
+    validation = validate(frame, "columns", [expectation])
+    mismatched = validation.results[0].result.get("details", {}).get("mismatched", {})
+    new, old = (
+        {name: kind for kind, name in (column.split(":", 1) for column in mismatched.get(side, []))}
+        for side in ("unexpected", "missing")
+    )
+    changes = {
+        "added": [names[name] for name in new if name not in old],
+        "removed": [names[name] for name in old if name not in new],
+        "retyped": [f"{names[name]} ({old[name]} to {new[name]})" for name in new if name in old],
+    }
+    return [f"columns {how} since the champion: {listing(own)}" for how, own in changes.items() if own], validation

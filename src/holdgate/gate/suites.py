@@ -1,0 +1,109 @@
+"""Users' own GX suites, for the input table and for the table of metrics."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypedDict
+
+import pandas as pd
+from great_expectations import expectations as gxe
+from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+
+from holdgate.errors import InputError, counted, listing
+from holdgate.gate.expectations import Validation, raised, validate
+from holdgate.metrics.evaluation import Evaluation
+
+_FIGURES = ("value", "low", "high", "champion", "change")
+
+
+class Suite(TypedDict):
+    file: str
+    expectations: list[dict[str, Any]]
+
+
+def read_suite(path: Path) -> Suite:
+    try:
+        suite = Suite(file=path.name, expectations=list(json.loads(path.read_bytes())["expectations"]))
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the suite: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: this is not a GX suite in JSON with a list of expectations ({error}).") from None
+    if not _build(suite):
+        raise InputError(f"{path}: the suite has no expectations, so it would pass anything.")
+    return suite
+
+
+def _build(suite: Suite) -> list[Any]:
+    """One at a time, because loading a whole suite drops what GX does not know."""
+    built = []
+    for number, entry in enumerate(suite["expectations"], 1):
+        try:
+            extra = {key: entry[key] for key in ("meta", "severity", "description") if entry.get(key)}
+            built.append(ExpectationConfiguration(entry["type"], dict(entry["kwargs"]), **extra).to_domain_obj())
+        except Exception as error:
+            cause = " ".join(str(error).split())
+            raise InputError(f"{suite['file']}: GX cannot load expectation {number}: {cause}") from None
+    return built
+
+
+def judge_metrics(
+    evaluation: Evaluation, suites: Sequence[Suite]
+) -> tuple[list[dict[str, Any]], dict[str, Validation]]:
+    entries, validations = [], {}
+    for number, suite in enumerate(suites, 1):
+        table = metrics_table(evaluation)
+        names = [" ".join(filter(None, (m.metric, m.label, m.slice))) for m in evaluation.measurements]
+        own, validations[f"metrics_{number}"] = judge_suite(table, suite, names, never_missing=_FIGURES)
+        entries += own
+    return entries, validations
+
+
+def metrics_table(evaluation: Evaluation) -> pd.DataFrame:
+    rows = [
+        (*m.place, m.value, m.low, m.high, m.change and m.change.champion, m.change and m.change.value, m.rows)
+        for m in evaluation.measurements
+    ]
+    columns = ["metric", "class", "by", "slice", *_FIGURES, "rows"]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_FIGURES, float))
+
+
+def judge_suite(
+    frame: pd.DataFrame, suite: Suite, row_names: Sequence[Any], never_missing: Sequence[str] = ()
+) -> tuple[list[dict[str, Any]], Validation]:
+    """An expectation fails if it raised, if it matched no row, or if it passed over a gap in `never_missing`."""
+    expectations, witnesses = _build(suite), {}
+    for position, expectation in enumerate(expectations):
+        column, condition = getattr(expectation, "column", None), getattr(expectation, "row_condition", None)
+        if column and (condition or column in never_missing):
+            options = (
+                {"row_condition": condition, "condition_parser": expectation.condition_parser} if condition else {}
+            )
+            witnesses[position] = gxe.ExpectColumnValuesToNotBeNull(column=column, **options)
+    validation = validate(frame, "suite", [*expectations, *witnesses.values()])
+    witnessed = dict(zip(witnesses, validation.results[len(expectations) :], strict=True))
+
+    entries = []
+    for position, (expectation, result) in enumerate(zip(expectations, validation.results, strict=False)):
+        column = getattr(expectation, "column", None)
+        fault = None if result.success else describe_failure(result, row_names)
+        if not fault and (witness := witnessed.get(position)) is not None:
+            if not witness.result.get("element_count"):
+                fault = "its row_condition matches no row"
+            elif not witness.success and column in never_missing and "null" not in expectation.expectation_type:
+                fault = f"undefined in {describe_failure(witness, row_names)}"
+        subject = f"{suite['file']}: {expectation.expectation_type}" + (f" on {column!r}" if column else "")
+        severity = "block" if expectation.severity.value == "critical" else "warn"
+        outcome = "fail" if fault else "pass"
+        entries.append({"rule": subject, "outcome": outcome, "severity": severity, "reason": fault or "it held"})
+    return entries, validation
+
+
+def describe_failure(result: Any, row_names: Sequence[Any]) -> str:
+    if message := raised(result):
+        return f"it could not be evaluated: {message}"
+    found = result.result
+    if not found.get("unexpected_count"):
+        return f"found {str(found.get('observed_value'))[:200]}"
+    rows = ", ".join(str(row_names[index]) for index in found.get("partial_unexpected_index_list") or [])
+    values = listing(found.get("partial_unexpected_list") or [], 5)
+    return f"{counted(found['unexpected_count'], 'row')}, such as {rows} (holding {values})"
