@@ -1,0 +1,1 @@
+"""What holdgate keeps: run folders, versions, the record of sides, and the registry."""

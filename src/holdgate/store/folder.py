@@ -1,0 +1,135 @@
+"""A folder of files, local or remote. Each file appears whole or not at all, stamped with its format."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from upath import UPath
+
+from holdgate.errors import HoldgateError, describe, redact
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+FORMAT = 1
+
+
+def home() -> Path:
+    return Path(os.environ.get("HOLDGATE_HOME") or "~/.holdgate").expanduser().absolute()
+
+
+def store_root() -> "Folder":
+    url = os.environ.get("HOLDGATE_STORE_URL") or str(home())
+    if "://" not in url:
+        return Folder(UPath(Path(url).absolute()))
+    # Other workers write here too, so a cached listing would be wrong.
+    return Folder(UPath(url, use_listings_cache=False))
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Any
+
+    def __truediv__(self, name: str) -> "Folder":
+        return Folder(self.path / name)
+
+    def __str__(self) -> str:
+        return redact(str(self.path))
+
+    def has(self, name: str) -> bool:
+        with self._faults("look for", name):
+            return (self.path / name).exists()
+
+    def names(self) -> list[str]:
+        with self._faults("list", ""):
+            return sorted(child.name for child in self.path.iterdir()) if self.path.exists() else []
+
+    def read(self, name: str) -> bytes:
+        with self._faults("read", name):
+            return (self.path / name).read_bytes()
+
+    def write(self, name: str, content: bytes) -> None:
+        with self._writing(name) as file:
+            file.write(content)
+
+    def read_json(self, name: str) -> dict[str, Any]:
+        return self.parse_json(name, self.read(name))
+
+    def parse_json(self, name: str, content: bytes) -> dict[str, Any]:
+        with self._faults("read", name):
+            document = json.loads(content)
+        self._require_known(name, document.pop("format", FORMAT))
+        return document
+
+    def write_json(self, name: str, document: Mapping[str, Any]) -> None:
+        self.write(name, json.dumps({"format": FORMAT, **document}, allow_nan=False).encode())
+
+    def read_table(self, name: str, columns: list[str] | None = None) -> "pa.Table":
+        import pyarrow.parquet
+
+        with self._faults("read", name), (self.path / name).open("rb") as file:
+            table = pyarrow.parquet.ParquetFile(file, pre_buffer=False).read(columns)
+        self._require_known(name, int((table.schema.metadata or {}).get(b"holdgate_format", FORMAT)))
+        return table
+
+    def write_table(self, name: str, table: "pa.Table", meta: Mapping[str, str] | None = None) -> None:
+        import pyarrow.parquet
+
+        table = table.replace_schema_metadata({"holdgate_format": str(FORMAT), **(meta or {})})
+        text = [field.name for field in table.schema if "string" in str(field.type)]
+        with self._writing(name) as file:
+            pyarrow.parquet.write_table(table, file, use_dictionary=text, write_statistics=False)
+
+    def size(self, name: str) -> int:
+        with self._faults("measure", name):
+            return (self.path / name).stat().st_size
+
+    def remove(self, name: str) -> None:
+        with self._faults("delete", name):
+            (self.path / name).unlink(missing_ok=True)
+
+    @contextmanager
+    def _writing(self, name: str) -> Iterator[IO[bytes]]:
+        with self._faults("write", name):
+            if self.path.protocol not in ("", "file"):
+                file = self.path.fs.open((self.path / name).path, "wb", autocommit=False)
+                with file:
+                    yield file
+                file.commit()
+                return
+            folder = Path(self.path.path)
+            folder.mkdir(parents=True, exist_ok=True)
+            draft = folder / f".{uuid.uuid4().hex}.tmp"
+            try:
+                with draft.open("wb") as file:
+                    yield file
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(folder / name)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def _faults(self, verb: str, name: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise HoldgateError(
+                f"{self / name} is missing. Its step has not run, it was pruned, or the workers share no store."
+            ) from None
+        except Exception as error:
+            raise HoldgateError(f"cannot {verb} {self / name} ({describe(error)}). Mend that, then retry.") from None
+
+    def _require_known(self, name: str, version: int) -> None:
+        if version > FORMAT:
+            raise HoldgateError(f"{self / name} was written by a newer holdgate (format {version}). Upgrade holdgate.")

@@ -1,0 +1,50 @@
+"""A run: one folder of files, through which the steps talk to each other."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from holdgate.config import Config, parse_config
+from holdgate.config.schema import NAME_PATTERN
+from holdgate.errors import InputError
+from holdgate.store.folder import Folder, store_root
+
+REPORT = "report.html"
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    id: str
+
+    @classmethod
+    def new(cls, name: str) -> "Run":
+        return cls(name, f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(3)}")
+
+    @classmethod
+    def at(cls, uri: object) -> "Run":
+        """The run whose folder is at this URI."""
+        *_, name, run = ["", "", *str(uri).rstrip("/").split("/")]
+        if not (re.match(NAME_PATTERN, name) and re.fullmatch(r"\d{8}T\d{6}-[0-9a-f]{6}", run)):
+            raise InputError(f"{str(uri)!r} is not a run's URI. Has the task that starts the run really run?")
+        return cls(name, run)
+
+    @cached_property
+    def folder(self) -> Folder:
+        return store_root() / "runs" / self.name / self.id
+
+    @property
+    def uri(self) -> str:
+        return str(self.folder)
+
+    @cached_property
+    def frozen(self) -> dict[str, Any]:
+        """What was fixed when the run began."""
+        return self.folder.read_json("run.json")
+
+    @cached_property
+    def config(self) -> Config:
+        return parse_config(Config, self.frozen["config"], str(self.folder / "run.json"))
