@@ -1,0 +1,28 @@
+"""The verdict as JUnit XML: a test case per rule and per guard."""
+
+from xml.etree import ElementTree
+
+from holdgate.errors import printable
+from holdgate.report import wording
+from holdgate.report.wording import Document
+
+# An inconclusive rule blocks, so it must not look like a pass or a skip.
+_ELEMENTS = {"fail": "failure", "inconclusive": "error", "skipped": "skipped", "waived": "skipped"}
+
+
+def render_junit(result: Document) -> str:
+    name = f"holdgate.{result.get('name', 'predictions')}"
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name=name)
+    for kind in ("rules", "guards"):
+        for entry in result.get(kind, []):
+            case = ElementTree.SubElement(suite, "testcase", classname=f"{name}.{kind}", name=printable(entry["rule"]))
+            status, reason = wording.status(entry), printable(entry["reason"])
+            if element := _ELEMENTS.get(status):
+                ElementTree.SubElement(case, element, message=reason)
+            ElementTree.SubElement(case, "system-out").text = f"{status}: {reason}"
+    totals = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    for attribute, path in totals.items():
+        suite.set(attribute, str(len(suite.findall(path))))
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
