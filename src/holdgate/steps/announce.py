@@ -1,0 +1,72 @@
+"""Tell people, once, and tell MLflow. Nothing that fails here can change a verdict."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from holdgate.alerts import Alert, Target, alert_for
+from holdgate.config import Config
+from holdgate.errors import HoldgateError, describe
+
+log = logging.getLogger("holdgate")
+
+
+def announce(alert: Alert | None, targets: Mapping[str, Target]) -> list[str]:
+    """Send to each target that has not heard this yet. Returns what could not be delivered."""
+    if alert is None or not targets:
+        return []
+    from holdgate.store.registry import Registry
+
+    heard: dict[str, str] = {}
+    with suppress(HoldgateError, OSError):  # a lost registry is when people most need to hear
+        rows = Registry().alerts(name=alert.name, topic=alert.topic, delivered=True)
+        heard = {row["target"]: row["state"] for row in rows}
+    failures = []
+    for target, send in targets.items():
+        if heard.get(target, "recovered") == alert.state:
+            continue
+        delivered = True
+        try:
+            send(alert)
+        except Exception as error:
+            # Only the kind of error: its text may quote the target's secret.
+            failures.append(f"the alert to {target} was not delivered ({type(error).__name__})")
+            log.error("%s: %s", alert.title, failures[-1])
+            delivered = False
+        with suppress(HoldgateError, OSError):
+            Registry().record_alert(
+                name=alert.name, topic=alert.topic, target=target, state=alert.state, delivered=delivered
+            )
+    return failures
+
+
+def mirror(name: str) -> list[str]:
+    """Bring MLflow up to date. Returns what went wrong; the next call catches up."""
+    try:
+        from holdgate.tracking import sync
+
+        sync(name)
+    except Exception as error:
+        failure = f"MLflow is behind ({describe(error)[:300]}). The next run, or `holdgate sync {name}`, catches up"
+        log.error(failure)
+        return [failure]
+    return []
+
+
+def mirror_if_used(name: str) -> list[str]:
+    """For commands that have no config: the latest version's says whether MLflow is used."""
+    from holdgate.store.registry import Registry
+
+    versions = Registry().versions(name)
+    return mirror(name) if versions and versions[max(versions)].frozen["config"].get("mlflow") else []
+
+
+def conclude(
+    config: Config, result: dict[str, Any], targets: Mapping[str, Target], link: str | None = None
+) -> dict[str, Any]:
+    """Send the alert and update MLflow, noting in the result whatever did not get through."""
+    failures = announce(alert_for(result, config.alerts.promotions, link), targets)
+    if config.mlflow and result.get("kind") in ("training", "monitor"):
+        failures += mirror(config.name)
+    return result | {"delivery_failures": failures} if failures else result

@@ -1,0 +1,23 @@
+"""Predict a file with the champion, reading it as training read its own."""
+
+import pandas as pd
+
+from holdgate.config.schema import Source
+from holdgate.data.sources import Setting, origin, read_table
+from holdgate.data.table import about
+from holdgate.steps.past import open_version
+from holdgate.store.registry import Registry
+
+
+def predict_file(name: str, path: str, sheet: str | None = None) -> tuple[int, pd.DataFrame]:
+    """The champion's version, and for each row its key if the file has it, its prediction and its scores."""
+    champion = Registry().require_champion(name)
+    model, source = open_version(champion), Source(path=path, sheet=sheet)
+    with about(origin(source, Setting())):
+        table = read_table(source, Setting(), list(model.card.features))
+        outputs = model.outputs(table)
+    outputs["prediction"] = outputs["prediction"].map(dict(zip(model.card.outputs, model.classes, strict=True)))
+    for key in reversed(champion.frozen["config"]["data"].get("key", [])):
+        if table.has(key) and key not in outputs:
+            outputs.insert(0, key, table.series(key).astype("str"))
+    return champion.version, outputs
