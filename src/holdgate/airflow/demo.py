@@ -1,0 +1,43 @@
+"""The inside of `holdgate demo`, which runs this in a scratch project with an Airflow home of its own."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from holdgate.steps.history import find_run
+from holdgate.store.registry import Registry
+
+NAME = "breast_cancer"
+BAD_MODEL = "\nmodel:\n  estimator: sklearn.linear_model.LogisticRegression\n  params: {C: 0.0003}\n"
+
+
+def main() -> None:
+    subprocess.run([sys.executable, "-m", "airflow", "db", "migrate"], check=True)
+    from airflow.dag_processing.dagbag import DagBag
+
+    dag, config = DagBag().dags[f"holdgate_{NAME}"], Path("include/models", f"{NAME}.yml")
+    runs = [_run(dag, "the default model on the Wisconsin breast cancer table")]
+    config.write_text(config.read_text("utf-8") + BAD_MODEL, "utf-8")
+    runs.append(_run(dag, "a retrain with far too much regularisation"))
+    outcomes = [(run["state"], run["result"]["verdict"], run["champion"]) for run in runs]
+    if outcomes != [("success", "approved", 1), ("failed", "rejected", 1)]:
+        sys.exit(f"expected a promotion and then a rejection, but got {outcomes}")
+    Path("demo.json").write_text(json.dumps(runs), "utf-8")
+
+
+def _run(dag: Any, story: str) -> dict[str, Any]:
+    dag_run = dag.test(logical_date=None)
+    states = {task.task_id: str(task.state) for task in dag_run.get_task_instances()}
+    return {
+        "story": story,
+        "state": str(dag_run.state),
+        "tasks": {task: states[task] for task in dag.task_ids},
+        "champion": Registry().models()[NAME],
+        "result": find_run(NAME).folder.read_json("result.json"),
+    }
+
+
+if __name__ == "__main__":
+    main()
