@@ -1,0 +1,196 @@
+"""Commands on the registry."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from holdgate.cli.predictions import Sheet
+from holdgate.cli.shell import Json, Junit, Markdown, Name, Reply, export, progress, refuse_overwriting, write_file
+from holdgate.errors import HoldgateError, counted
+
+RunId = Argument(help="A run's id, or a unique part of it.")
+_LATEST_RUNS = 15
+
+
+def history(
+    name: Annotated[str | None, Argument(help="The model's name. Leave out to list them.")] = None,
+    as_json: Json = False,
+) -> Reply:
+    """Show a model's champion, its promotions and rollbacks, and its latest runs."""
+    from holdgate.report.terminal import coloured, table
+    from holdgate.report.wording import headline, number
+    from holdgate.steps.history import history as read_history
+    from holdgate.store.registry import Registry
+
+    if name is None:
+        models = Registry().models()
+        return Reply({"models": models}, [table(["model", "champion"], [[n, v or "none"] for n, v in models.items()])])
+    past = read_history(Registry(), name)
+    events = [
+        [_when(e), e["kind"], e["version"], e["previous"] or "", e["actor"], e["reason"] or ""] for e in past["events"]
+    ]
+    runs = [
+        [run["run"], run["kind"], coloured(run["verdict"], headline(run).lower()), run["version"] or ""]
+        + [
+            number(run["figures"][metric]) if metric in run["figures"] else ""
+            for metric in ("balanced_accuracy", "roc_auc")
+        ]
+        for run in past["runs"][-_LATEST_RUNS:]
+    ]
+    shown = [
+        f"{name}: " + (f"the champion is version {past['champion']}." if past["champion"] else "no champion yet."),
+        "",
+        *(
+            [table(["when (UTC)", "event", "version", "replaced", "by", "why"], events, (0, 1, 4, 5)), ""]
+            if events
+            else []
+        ),
+        table(["run", "kind", "verdict", "version", "balanced_accuracy", "roc_auc"], runs, (0, 1, 2)),
+        *(f"Alert not delivered: {a['state']}, to {a['target']}, at {_when(a)}." for a in past["failed_alerts"][-5:]),
+    ]
+    return Reply(past, shown)
+
+
+def report(
+    name: Name,
+    run: Annotated[str | None, RunId] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Copy the HTML report here.")] = None,
+    markdown: Markdown = None,
+    junit: Junit = None,
+    as_json: Json = False,
+) -> Reply:
+    """Find or export a past report. By default the latest."""
+    from holdgate.report.wording import headline
+    from holdgate.steps.history import find_run
+    from holdgate.store.run import REPORT
+
+    found = find_run(name, run)
+    result = found.folder.read_json("result.json") | {"report": str(found.folder / REPORT)}
+    export_run(result, output, markdown, junit)
+    return Reply(result, [f"{headline(result)}: {result['reason']}", str(output or result["report"])])
+
+
+def export_run(result: Mapping[str, Any], html: Path | None, markdown: Path | None, junit: Path | None) -> None:
+    from holdgate.store.run import REPORT, Run
+
+    if html:
+        write_file(html, Run(result["name"], result["run"]).folder.read(REPORT))
+    export(result, markdown, junit)
+
+
+def predict(
+    name: Name,
+    file: Annotated[str, Argument(help="The rows to predict: a path or a URI.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="Write .csv or .parquet here.")] = None,
+    sheet: Sheet = None,
+    as_json: Json = False,
+) -> Reply:
+    """Predict with the champion: a row out for each row in, as CSV."""
+    refuse_overwriting(file, output)
+    with progress("predicting"):
+        from holdgate.steps.predict import predict_file
+
+        version, frame = predict_file(name, file, sheet)
+    document = {"name": name, "version": version, "rows": len(frame)}
+    if output:
+        write_file(output, frame.to_parquet() if output.suffix.lower() == ".parquet" else _as_csv(frame))
+        return Reply(document | {"output": str(output)}, [f"Wrote {counted(len(frame), 'prediction')} to {output}."])
+    if not as_json:
+        return Reply(document, raw=_as_csv(frame))
+    columns = {column: values.astype(object).where(values.notna(), None).tolist() for column, values in frame.items()}
+    return Reply(document | {"predictions": columns.pop("prediction"), "columns": columns})
+
+
+def _as_csv(frame: Any) -> str:
+    """A spreadsheet would run text that starts like a formula, so such text gets a leading apostrophe."""
+    formula = re.compile(r"^(?=[=@\t\r]|[+-](?![\d.]*$))")
+    text = {
+        name: column.astype("str").str.replace(formula, "'", regex=True)
+        for name, column in frame.items()
+        if column.dtype.kind == "O"
+    }
+    return (
+        frame.assign(**text)
+        .rename(columns=lambda name: formula.sub("'", name))
+        .to_csv(index=False, lineterminator="\n")
+    )
+
+
+def promote(
+    name: Name,
+    run: Annotated[str, RunId],
+    reason: Annotated[str, Option(help="Why. It is recorded with your user name.")],
+    as_json: Json = False,
+) -> Reply:
+    """Promote a run by hand: approve it, or override its verdict."""
+    from holdgate.steps.history import current_user, find_run
+    from holdgate.steps.promote import promote as promote_run
+
+    found = find_run(name, run)
+    result = promote_run(found, current_user(), reason)
+    if result["promotion"] == "superseded":
+        number = result["version"]
+        raise HoldgateError(f"that run is version {number}. Restore it with: holdgate rollback {name} --to {number}")
+    line = (
+        f"Version {result['version']} is the champion."
+        if result["version"]
+        else "That run's model is already the champion."
+    )
+    return _after_a_move(name, result, line)
+
+
+def rollback(
+    name: Name,
+    to: Annotated[int | None, Option(help="The version to restore. By default the one before the champion.")] = None,
+    reason: Annotated[str | None, Option(help="Why. It is recorded with your user name.")] = None,
+    as_json: Json = False,
+) -> Reply:
+    """Make an earlier version the champion again."""
+    from holdgate.steps.history import roll_back
+
+    version = roll_back(name, to, reason).version
+    return _after_a_move(name, {"champion": version}, f"Version {version} is the champion.")
+
+
+def prune(
+    name: Annotated[str | None, Argument(help="The model's name. By default every model.")] = None,
+    keep: Annotated[int, Option(min=0, help="Leave this many of the latest runs whole.")] = 10,
+    days: Annotated[float, Option(min=0, help="Leave runs younger than this whole.")] = 0,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
+    as_json: Json = False,
+) -> Reply:
+    """Remove old runs' training rows and unpromoted models. Versions, reports and replay are unaffected."""
+    from holdgate.steps.history import prune as prune_runs
+    from holdgate.store.registry import Registry
+
+    pruned = {each: prune_runs(each, keep, days, dry_run) for each in ([name] if name else Registry().models())}
+    verb = "would free" if dry_run else "freed"
+    return Reply(
+        pruned,
+        [f"{each}: {verb} {p['bytes'] / 1e6:,.1f} MB in {counted(p['runs'], 'run')}." for each, p in pruned.items()],
+    )
+
+
+def sync(name: Name, as_json: Json = False) -> Reply:
+    """Bring MLflow up to date with the registry."""
+    from holdgate.steps.announce import mirror
+    from holdgate.store.registry import Registry
+
+    Registry().require(name)
+    if failures := mirror(name):
+        raise HoldgateError(failures[0])
+    return Reply({"name": name}, ["MLflow is up to date."])
+
+
+def _after_a_move(name: str, document: dict[str, Any], line: str) -> Reply:
+    from holdgate.steps.announce import mirror_if_used
+
+    failures = mirror_if_used(name)
+    return Reply(document | {"delivery_failures": failures}, [line, *(f"Warning: {failure}." for failure in failures)])
+
+
+def _when(row: Mapping[str, Any]) -> str:
+    return row["at"][:16].replace("T", " ")

@@ -1,0 +1,99 @@
+"""Commands that take a model's config."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from holdgate.cli.models import export_run
+from holdgate.cli.shell import Html, Json, Junit, Markdown, Reply, progress, verdict_reply
+from holdgate.errors import InputError
+
+ConfigFile = Annotated[Path, Argument(help="The model's YAML file.")]
+Start = Annotated[str | None, Option(metavar="DATE", help="data_interval_start, for paths and queries that use it.")]
+End = Annotated[str | None, Option(metavar="DATE", help="data_interval_end. By default now.")]
+
+
+def run(
+    config: ConfigFile,
+    interval_start: Start = None,
+    interval_end: End = None,
+    report: Html = None,
+    markdown: Markdown = None,
+    junit: Junit = None,
+    as_json: Json = False,
+) -> Reply:
+    """Split, train, score, evaluate, validate and promote, in one process with no Airflow."""
+    with progress("reading the config") as on_step:
+        from holdgate.config import load_config
+        from holdgate.steps.pipeline import run_pipeline
+
+        result = run_pipeline(load_config(config), _setting(interval_start, interval_end), on_step)
+        export_run(result, report, markdown, junit)
+    champion = result["champion_version"]
+    outcome = {
+        "promoted": f"Promoted: version {result['version']} is the champion.",
+        "unchanged": f"Nothing has changed since version {champion}, which stays the champion.",
+        "awaiting approval": f"Awaiting approval: holdgate promote {result['name']} {result['run']} --reason TEXT",
+    }.get(
+        result.get("promotion", ""), "Not promoted." + (f" Version {champion} stays the champion." if champion else "")
+    )
+    return verdict_reply(result, outcome, f"Report: {report or result['report']}")
+
+
+def monitor(config: ConfigFile, interval_start: Start = None, interval_end: End = None, as_json: Json = False) -> Reply:
+    """Judge the champion on newly labelled rows, and alert when it regresses or recovers."""
+    with progress("monitoring"):
+        from holdgate.config import load_config
+        from holdgate.steps.pipeline import run_monitor
+
+        result = run_monitor(load_config(config), _setting(interval_start, interval_end))
+    return verdict_reply(result, f"Report: {result['report']}" if "report" in result else "")
+
+
+def replay(
+    config: ConfigFile,
+    last: Annotated[int | None, Option(min=1, help="Only this many of the latest runs.")] = None,
+    as_json: Json = False,
+) -> Reply:
+    """Show which past runs this config's rules would have passed. Nothing is changed."""
+    with progress("replaying"):
+        from holdgate.config import load_config
+        from holdgate.report import terminal
+        from holdgate.steps.replay import replay as replay_runs
+
+        results = replay_runs(load_config(config), last)
+
+    def values(result: dict[str, Any]) -> str:
+        return (
+            result["reason"]
+            if result["verdict"] != "approved"
+            else "; ".join(rule["reason"] for rule in result["rules"])
+        )
+
+    rows = [
+        [each["run"], terminal.coloured(each["was"]), terminal.coloured(each["verdict"]), values(each)]
+        for each in results
+    ]
+    passed = sum(each["verdict"] == "approved" for each in results)
+    shown = [
+        terminal.table(["run", "was", "would be", "why"], rows, range(4)),
+        f"{passed} of {len(results)} would pass.",
+    ]
+    return Reply({"runs": results, "passed": passed}, shown)
+
+
+def _setting(start: str | None, end: str | None) -> Any:
+    from holdgate.data.sources import Setting
+
+    def moment(text: str) -> datetime:
+        try:
+            parsed = datetime.fromisoformat(text)
+        except ValueError:
+            raise InputError(f"{text!r} is not a date such as 2025-01-31 or 2025-01-31T06:00:00.") from None
+        return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+    return Setting(
+        interval_start=moment(start) if start else None, interval_end=moment(end) if end else datetime.now(UTC)
+    )
