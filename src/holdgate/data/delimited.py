@@ -16,7 +16,7 @@ from holdgate.config.schema import Source
 from holdgate.data.header import MAX_TITLE_ROWS, best_header, name_columns
 from holdgate.data.numbers import evident_decimal
 from holdgate.data.table import Table, find_column, fold, is_text
-from holdgate.errors import InputError
+from holdgate.errors import InputError, counted
 
 Opener = Callable[[], IO[bytes]]
 
@@ -151,7 +151,7 @@ def _ragged_error(opener: Opener, layout: _Layout) -> InputError:
     width = len(layout.header)
     odd = (pair for pair in _body(opener, layout) if len(pair[1]) != width and "".join(pair[1]).strip())
     line, row = next(odd, (None, []))
-    place = f"line {line:,} has {len(row)} fields" if line else "a row has the wrong number of fields"
+    place = f"line {line:,} has {counted(len(row), 'field')}" if line else "a row has the wrong number of fields"
     return InputError(
         f"{place}, but the header on line {layout.header_line} has {width} (separator {layout.separator!r}). "
         "Mend the line or quote its values; or set data.separator; or set data.ragged_rows: skip."

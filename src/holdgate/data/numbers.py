@@ -35,6 +35,8 @@ def evident_decimal(cells: Sequence[str]) -> str | None:
 def read_numbers(table: Table, name: str) -> np.ndarray:
     """The column as floats, with NaN for whatever is not a number."""
     column = table.column(name)
+    if pa.types.is_decimal(column.type):  # through text, which rounds as a file of the same numbers would
+        return column.cast(pa.string()).cast(pa.float64()).to_numpy()
     if not is_text(column):
         if pa.types.is_temporal(column.type):
             raise InputError(f"column {name!r} holds dates or times, not numbers.")

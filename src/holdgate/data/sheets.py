@@ -18,7 +18,7 @@ def read_sheet(file: IO[bytes], sheet: str | None, expected: Sequence[str]) -> T
         name = book.sheet_names[0] if sheet is None else match_column(sheet, book.sheet_names)
         if name is None:
             raise InputError(f"there is no sheet {sheet!r}. {suggest(str(sheet), book.sheet_names)}")
-        rows = book.get_sheet_by_name(name).to_python()
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
     except CalamineError as error:
         raise InputError(f"cannot be read as a spreadsheet ({error}). Save it again, with no password.") from None
 

@@ -146,7 +146,7 @@ def _read_path(location: str, source: Source, expected: Sequence[str], only_expe
 
 def _read_json_lines(file: IO[bytes]) -> Table:
     records = []
-    for number, line in enumerate(file, 1):
+    for number, line in enumerate(file.read().splitlines(), 1):
         if line.strip():
             try:
                 records.append({**json.loads(line)})

@@ -32,21 +32,26 @@ def read_with_spark(location: str, master: str) -> Any:
 @dataclass(frozen=True)
 class SparkPartitions:
     frame: Any
+    names: list[str]
 
     @classmethod
     def of(cls, frame: Any, job: Job) -> "SparkPartitions":
-        names = {find_column(name, frame.columns): 0 for name in columns_needed(job)}
-        return cls(frame.select(*("`" + name.replace("`", "``") + "`" for name in names)))
+        names = list({find_column(name, frame.columns): 0 for name in columns_needed(job)})
+        # Columns go by position, because Spark reads dots and backticks in a name as syntax.
+        numbered = frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
+        return cls(numbered.select(*(f"c{frame.columns.index(name)}" for name in names)), names)
 
     def rows(self) -> int:
         return self.frame.count()
 
     def fold(self, each: Callable[[pa.Table], Part], merge: Callable[[Part, Part], Part]) -> Part:
+        names = self.names  # so that the closure does not carry the DataFrame
+
         def on_executor(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             results: list[Any] = []
             try:
                 for table in _gather(batches):
-                    results = [reduce(merge, [*results, each(table)])]
+                    results = [reduce(merge, [*results, each(table.rename_columns(names))])]
             except InputError as error:  # returned, so that Spark neither retries it nor wraps it in a Java trace
                 results = [error]
             yield pa.record_batch([pa.array(map(pickle.dumps, results), pa.binary())], ["result"])

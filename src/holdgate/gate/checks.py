@@ -80,7 +80,7 @@ def limit_check(rule: Rule, kind: Kind, m: Measurement, groups: int) -> Check:
 
     direction = (1 if rule.definition.higher_is_better else -1) if compares else (1 if kind == "min" else -1)
     threshold = direction * limit if not compares else limit if kind == "min_better" else -limit
-    figures["limit"] = direction * threshold
+    figures |= {"limit": direction * threshold, "compares": compares}
 
     def margin(value: float) -> float:
         return (direction * value - threshold) / max(1.0, abs(threshold))

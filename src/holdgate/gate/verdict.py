@@ -43,6 +43,8 @@ def decide(
     rules = [entry for entry in entries if "guard" not in entry] + own_entries
     guards = [entry for entry in entries if "guard" in entry]
 
+    _excuse_unfair_comparisons(rules, guards)
+
     blocking = [entry for entry in rules + guards if entry["severity"] == "block"]
     failed, unsure = ([entry for entry in blocking if entry["outcome"] == outcome] for outcome in _WORST_FIRST[:2])
     verdict = "rejected" if failed else "inconclusive" if unsure else "approved"
@@ -87,6 +89,14 @@ def judge(claims: Sequence[Claim]) -> tuple[list[dict[str, Any]], pd.DataFrame, 
             missed[row].add(name)
     in_order = iter(missed)
     return [_entry(claim, [next(in_order) for _ in claim.checks]) for claim in claims], table, validation
+
+
+def _excuse_unfair_comparisons(rules: list[dict[str, Any]], guards: list[dict[str, Any]]) -> None:
+    """Losing to a champion that may have seen the answers proves nothing. The overlap guard still blocks."""
+    if any(entry["guard"] == "overlap" and entry["outcome"] == "inconclusive" for entry in guards):
+        for entry in rules + guards:
+            if entry["outcome"] == "fail" and entry.get("compares"):
+                entry |= {"outcome": "inconclusive", "reason": "the champion may have trained on these rows"}
 
 
 def _outcome(claim: Claim, check: Check, missed: set[str]) -> tuple[str, str]:

@@ -73,7 +73,7 @@ def _asset(name: str) -> Markup:
 
 def _gauge(entry: Document) -> dict[str, Any] | None:
     """Where the interval, the value and the limit fall along a bar, in per cent."""
-    compares = "max_worse" in entry or "min_better" in entry or entry.get("guard") == "regression"
+    compares = entry.get("compares", False)
     figures = entry.get("change", {}) if compares else entry
     if "limit" not in entry or figures.get("value") is None:
         return None

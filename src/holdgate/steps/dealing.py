@@ -56,10 +56,8 @@ def deal_rows(
         if own in (identity, grouping) or (own.by_values and identity.by_values and hasher.can(own))
     ]
     before = {own: look_up(hasher.ids(own), *recorded[own]) for own in usable}
-    known = np.max([np.full(len(table), UNKNOWN, np.int8), *before.values()], axis=0)
-    for trained in [pd.Index(ids).isin(foreign_ids), *(each.trained for each in seen.values())]:
-        if trained is not None:
-            known[trained] = TRAIN
+    foreign = np.where(pd.Index(ids).isin(foreign_ids), TRAIN, UNKNOWN)
+    known = np.max([foreign, *before.values(), *(each.sides for each in seen.values())], axis=0)
 
     if config.model.file:
         held = ~pd.Index(units).isin(units[known == TRAIN])

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from holdgate.config import Config
 from holdgate.data.identity import Hasher, Identity
-from holdgate.data.split import HOLDOUT, TRAIN, look_up
+from holdgate.data.split import HOLDOUT, TRAIN, UNKNOWN, look_up
 from holdgate.data.table import Table, fold
 from holdgate.metrics.definitions import METRICS
 from holdgate.metrics.evaluation import Evaluation
@@ -34,6 +34,12 @@ class Seen:
 
     trained: np.ndarray | None  # whether it trained the version; None if that cannot be known
     judged_at: np.ndarray  # its position in the version's stored predictions, or -1
+    trained_here: bool = True  # a model trained elsewhere had no hold-out of ours to keep
+
+    @property
+    def sides(self) -> np.ndarray:
+        sides = np.where((self.judged_at >= 0) & self.trained_here, HOLDOUT, UNKNOWN)
+        return sides if self.trained is None else np.where(self.trained, TRAIN, sides)
 
 
 def open_model(folder: Folder, seal: str, version: int | None = None) -> "Model":
@@ -121,7 +127,9 @@ def seen_by(version: Version, hasher: Hasher, key: Sequence[str], features: Sequ
     ours = hasher.ids(identity)
     judged = pd.Series(np.arange((sides == HOLDOUT).sum()), ids[sides == HOLDOUT])
     judged_at = judged[~judged.index.duplicated()].reindex(ours, fill_value=-1).to_numpy()
-    return Seen(look_up(ours, ids, sides) == TRAIN if frozen["training_rows_known"] else None, judged_at)
+    model = frozen["config"].get("model", {})
+    trained = look_up(ours, ids, sides) == TRAIN if "file" not in model or "trained_on" in model else None
+    return Seen(trained, judged_at, "file" not in model)
 
 
 def _frozen_table(version: Version) -> Table | None:

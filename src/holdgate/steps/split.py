@@ -48,6 +48,10 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
     with about(loaded.origin):
         _refuse_misfits(config, layout)
     foreign_ids = foreign_training_ids(config, setting, dataset, key)
+    if len(foreign_ids) and not pd.Index(key_ids).isin(foreign_ids).any():
+        warnings.append(
+            f"none of the {len(foreign_ids):,} keys in model.trained_on is in the table: are they spelt alike?"
+        )
     seen = {version.version: seen_by(version, hasher, data.key, list(dataset.features)) for version in rivals.values()}
     with about(origin(data, setting)):
         identity, units, held = deal_rows(config, dataset, hasher, layout, seen, foreign_ids)
@@ -87,7 +91,6 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
         "decimal": table.decimal,
         "day_first": table.day_first,
         "identity": [identity.kind, identity.columns],
-        "training_rows_known": not config.model.file or bool(config.model.trained_on),
         "split": summary,
         "overlap": overlap,
         "withdrawn": max(twins, default=None),

@@ -25,7 +25,7 @@ def feature_frame(table: Table, features: Mapping[str, ColumnKind], prepared: bo
         elif kind == "date":
             columns[f"{name} (day)"] = (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
             columns[f"{name} (month)"] = column.dt.month.astype(float)
-            columns[f"{name} (weekday)"] = column.dt.weekday.astype(float)
+            columns[f"{name} (weekday)"] = column.dt.day_of_week.astype(float)
         else:
             columns[name] = _one_spelling(column)
     return pd.DataFrame(columns, copy=False)

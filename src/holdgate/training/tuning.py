@@ -88,7 +88,7 @@ def learning_curve(template: Any, rows: TrainingRows) -> dict[str, Any]:
             scores.argmax(1), {1: scores[:, 1].copy()} if binary else dict(enumerate(scores.T.copy())), None
         )
         table = Predictions(classes, 1 if binary else None, rows.target, [output], rows.weight)
-        points.append({"rows": size} | measure(InMemory(table), [Want(metric)]).measurements[0].to_dict())
+        points.append(measure(InMemory(table), [Want(metric)]).measurements[0].to_dict() | {"rows": size})
     if len(points) < 2:
         raise InputError("learning_curve: there are too few training rows to draw one.")
     gain = points[-1]["value"] - points[-2]["value"]
