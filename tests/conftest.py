@@ -1,0 +1,73 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from tests.helpers import Project, strict_json
+
+settings.register_profile("seeded", derandomize=True, max_examples=120, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("HOLDGATE_", "MLFLOW_", "AIRFLOW")) and not name.startswith("HOLDGATE_TEST"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOLDGATE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return strict_json(self.out)
+
+
+@pytest.fixture
+def cli():
+    from holdgate.cli import app
+
+    def run(*arguments):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+        return Ran(result.exit_code, result.stdout, result.stderr)
+
+    return run
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def webhook():
+    """A local web server that collects Apprise's JSON messages."""
+    import threading
+    from http.server import BaseHTTPRequestHandler, HTTPServer
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if server.status == 200:
+                server.messages.append(message)
+            self.send_response(server.status)
+            self.end_headers()
+
+        def log_message(self, *arguments):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.messages, server.status = [], 200
+        server.url = f"json://bot:s3cret-word@127.0.0.1:{server.server_port}/s3cret-path"
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        yield server
+        server.shutdown()

@@ -1,0 +1,226 @@
+import bz2
+import gzip
+import zipfile
+
+import fsspec
+import numpy as np
+import pandas as pd
+import pytest
+import sqlalchemy as sa
+import xlwt
+
+from holdgate import InputError
+from holdgate.config import Config, parse_config
+from holdgate.data.dataset import prepare
+from holdgate.data.identity import data_hash
+from holdgate.data.sources import Setting, read_table
+
+ROWS = 30
+FRAME = pd.DataFrame(
+    {
+        "city": ["São Paulo", "Rio, RJ", "NA"] * 10,
+        "income": np.arange(ROWS) * 731.25 - 1500.5,
+        "visits": np.arange(ROWS) % 7 * 1000,
+        "joined": pd.date_range("2024-01-05", periods=ROWS, freq="5D"),
+        "label": ["Sim", "Não"] * 15,
+    }
+)
+CSV = FRAME.to_csv(index=False)
+SEMICOLONS = FRAME.to_csv(index=False, sep=";", decimal=",")
+
+
+def read(path=None, setting=None, **data):
+    document = {"data": {"path": path and str(path), "label": "label"} | data, "rules": [{"metric": "f1", "min": 0}]}
+    config = parse_config(Config, document)
+    return prepare(read_table(config.data, setting or Setting(), ["label"]), config)
+
+
+def content(dataset):
+    return data_hash(dataset.table, dataset.table.names), list(dataset.features.values())
+
+
+@pytest.fixture
+def clean(tmp_path):
+    FRAME.to_parquet(tmp_path / "clean.parquet")
+    return content(read(tmp_path / "clean.parquet"))
+
+
+def written(column, form, **options):
+    return FRAME.assign(**{column: FRAME[column].map(form)}).to_csv(index=False, **options)
+
+
+def german(number):
+    return f"{number:,.2f}".translate(str.maketrans(",.", ".,"))
+
+
+TEXTS = {
+    "plain": CSV,
+    "semicolons and decimal commas": SEMICOLONS,
+    "semicolons and decimal points": FRAME.to_csv(index=False, sep=";"),
+    "tabs": FRAME.to_csv(index=False, sep="\t"),
+    "bars": FRAME.to_csv(index=False, sep="|"),
+    "spaces": FRAME.to_csv(index=False, sep=" "),
+    "aligned with spaces": "  " + FRAME.to_csv(index=False, sep=" ").replace(" 2024", "     2024").replace("\n", " \n"),
+    "space after each comma": FRAME.to_csv(index=False, sep="|", quoting=2).replace("|", ", "),
+    "all quoted": FRAME.to_csv(index=False, quoting=1),
+    "windows line ends": CSV.replace("\n", "\r\n"),
+    "mac line ends": CSV.replace("\n", "\r"),
+    "title": "Customers, March 2024\n\nLabel: see below\n" + CSV,
+    "title from a spreadsheet": "Customers;;;;\n;;;;\n" + SEMICOLONS,
+    "sep line": "sep=;\n" + SEMICOLONS,
+    "blank rows": CSV.replace("Sim\n", "Sim\n\n   \n,,,,\n", 3) + "  \n",
+    "trailing separators": CSV.replace("\n", ",\n"),
+    "index column": FRAME.to_csv(),
+    "header repeated": FRAME[:9].to_csv(index=False) + FRAME[9:].to_csv(index=False),
+    "headers cased and padded": FRAME.rename(columns=lambda name: f" {name.upper()} ").to_csv(index=False),
+    "labels cased and padded": CSV.replace("Sim", " SIM ", 4),
+    "columns reversed": FRAME.iloc[::-1, ::-1].to_csv(index=False),
+    "thousands commas": written("income", "{:,.2f}".format),
+    "thousands commas settled by another column": written("visits", "{:,}".format),
+    "thousands points": written("income", german, sep=";"),
+    "thousands points settled by another column": written("visits", lambda n: german(n)[:-3], sep=";", decimal=","),
+    "thousands spaces": written("income", lambda n: german(n).replace(".", "\xa0"), sep=";"),
+    "currency": written("income", lambda n: f"${n:,.2f}" if n > 0 else f"(${-n:,.2f})"),
+    **{form: FRAME.to_csv(index=False, date_format=form) for form in
+       ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%Y-%m-%dT%H:%M:%SZ"]},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", TEXTS)
+def test_untidy_text_reads_as_the_clean_table(tmp_path, clean, form):
+    (path := tmp_path / "table.csv").write_bytes(TEXTS[form].encode())
+    assert content(read(path)) == clean
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings(tmp_path, clean, encoding):
+    (path := tmp_path / "table.CSV").write_bytes(SEMICOLONS.encode(encoding))
+    assert content(read(path)) == clean
+
+
+def test_a_character_across_the_end_of_the_sniffed_head_is_not_misread(tmp_path):
+    for padding in ("", "x", "xx"):
+        (path := tmp_path / "long.csv").write_text(
+            f"label,note{padding}\n" + f"Não,{'痉' * 3000}\nSim,é\n" * 500, "utf-8"
+        )
+        assert read(path).labels.names == ["Não", "Sim"]
+
+
+def write_xls(path):
+    sheet = (book := xlwt.Workbook()).add_sheet("data")
+    for row, values in enumerate([FRAME.columns, *FRAME.astype({"joined": str}).to_numpy().tolist()]):
+        for column, value in enumerate(values):
+            sheet.write(row, column, value)
+    book.save(str(path))
+
+
+def write_zip(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("table.csv", CSV)
+
+
+FILES = {
+    "t.csv.gz": lambda path: path.write_bytes(gzip.compress(CSV.encode())),
+    "t.csv.bz2": lambda path: path.write_bytes(bz2.compress(CSV.encode("utf-16"))),
+    "t.zip": write_zip,
+    "t.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True, date_format="iso"),
+    "t.xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=3, startcol=1),
+    "t.ods": lambda path: FRAME.to_excel(path, index=False),
+    "t.xls": write_xls,
+    "folder": lambda path: FRAME.to_parquet(path, partition_cols=["label"]),
+    "indexed.parquet": lambda path: FRAME.sample(frac=1, random_state=0).to_parquet(path),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_other_formats(tmp_path, clean, name):
+    FILES[name](tmp_path / name)
+    assert content(read(tmp_path / name)) == clean
+
+
+def test_a_uri(clean):
+    fsspec.filesystem("memory").pipe("/tables/t.csv", CSV.encode())
+    assert content(read("memory://tables/t.csv")) == clean
+
+
+def test_sheets(tmp_path, clean):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        FRAME[:25].to_excel(book, sheet_name="Old", index=False)
+        FRAME.to_excel(book, sheet_name="New", index=False)
+    assert "Read the first sheet, 'Old'." in read(path).table.notes
+    assert content(read(path, sheet="new")) == clean
+    with pytest.raises(InputError, match="Did you mean 'New'"):
+        read(path, sheet="Newe")
+
+
+def test_the_interval_fills_paths_and_is_bound_in_queries(tmp_path, monkeypatch, clean):
+    setting = Setting(tmp_path, pd.Timestamp("2024-01-10", tz="UTC"), pd.Timestamp("2024-01-30", tz="UTC"))
+    (tmp_path / "2024-01-10.csv").write_text(CSV, "utf-8")
+    assert content(read("{{ ds }}.csv", setting)) == clean
+    monkeypatch.setenv("WAREHOUSE", f"sqlite:///{tmp_path}/warehouse.db")
+    FRAME.to_sql("t", sa.create_engine(f"sqlite:///{tmp_path}/warehouse.db"), index=False)
+    assert content(read(query="select * from t", url_env="WAREHOUSE")) == clean
+    query = "select * from t where joined >= :data_interval_start and joined < :data_interval_end"
+    assert len(read(None, setting, query=query, url_env="WAREHOUSE").table) == 4
+    with pytest.raises(InputError, match="no value for :data_interval_start"):
+        read(query=query, url_env="WAREHOUSE")
+
+
+def test_stray_marks_leave_a_column_numeric_and_are_counted(tmp_path):
+    values = [*map(str, np.arange(56) % 9 / 2), "?", "NA", " ", "oops"]
+    (path := tmp_path / "t.csv").write_text("x,label\n" + "".join(f"{v},{i % 2}\n" for i, v in enumerate(values)))
+    dataset = read(path)
+    assert dataset.features == {"x": "number"} and "'x': 4 values treated as gaps" in dataset.table.notes[0]
+
+
+def test_a_stray_mark_far_below_the_sniffed_rows(tmp_path):
+    (path := tmp_path / "t.csv").write_text("x,label\n" + "1,0\n2,1\n" * 400 + "2.5,0\n?,1\n")
+    assert read(path).table.column("x").to_pylist()[-2:] == [2.5, None]
+
+
+def test_identifiers_and_free_text_are_not_features(tmp_path):
+    extra = {"row": range(ROWS), "userId": np.arange(ROWS) ** 3, "note": [f"call {n} times" for n in range(ROWS)]}
+    FRAME.assign(**extra, nothing=None).to_csv(path := tmp_path / "t.csv", index=False)
+    assert read(path).features == {"city": "category", "income": "number", "joined": "date", "visits": "number"}
+    assert read(path, types={"row": "number"}).features["row"] == "number"
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "key", "settled"),
+    [
+        ('x,label\n"1,234",a\n5,b\n', r"column 'x'.*'1,234' \(row 1.*data.decimal", {"decimal": ","}, [1.234, 5]),
+        ("x;label\n1.234;a\n5;b\n", r"column 'x'.*'1.234'.*data.decimal", {"decimal": ","}, [1234, 5]),
+        ("x,label\n1,a\n\n2,b,c\n3,b\n", "line 4 has 3 fields.*data.ragged_rows", {"ragged_rows": "skip"}, [1, 3]),
+        ("x,label\n1,a\n2\n3,b\n", "line 3 has 1 field", {"ragged_rows": "skip"}, [1, 3]),
+        ("x,label\n01/02/2024,a\n", "column 'x'.*data.day_first", {"day_first": True}, [pd.Timestamp("2024-02-01")]),
+        ("x;label\n1.5;a\n2,5;b\n", "mixes decimal points", {"types": {"x": "category"}}, ["1.5", "2,5"]),
+    ],
+)
+def test_what_is_ambiguous_names_the_key_that_settles_it(tmp_path, text, message, key, settled):
+    (path := tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read(path)
+    assert read(path, **key).table.column("x").to_pylist() == settled
+
+
+@pytest.mark.parametrize(
+    ("name", "raw", "message"),
+    [
+        ("t.csv", b"", "no rows"),
+        ("t.csv", b"x,label", "no rows"),
+        ("t.csv", b"x,lable\n1,a\n", "Did you mean 'lable'"),
+        ("t.csv", b"x,x,label\n1,2,a\n", "more than one column is named 'x'"),
+        ("t.csv", b'x,label\n1,a\n2,"b\n3,a\n4,b\n', "quote opened in row 2"),
+        ("t.csv", bytes(range(256)) * 4, "is not text"),
+        ("t.csv.gz", b"x,label\n", "cannot be read"),
+        ("t.parquet", b"x,label\n1,a\n", "cannot be read as Parquet"),
+        ("t.xlsx", b"x,label\n", "cannot be read as a spreadsheet"),
+        ("t.jsonl", b'{"label": 1}\n{oops\n', "line 2 is not a JSON object"),
+        ("t.csv", None, "no such file"),
+    ],
+)
+def test_broken_files_are_refused(tmp_path, name, raw, message):
+    if raw is not None:
+        (tmp_path / name).write_bytes(raw)
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / name)

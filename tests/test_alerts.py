@@ -1,0 +1,107 @@
+import email
+import email.policy
+import logging
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+from aiosmtpd.controller import Controller
+
+from holdgate.alerts import apprise_targets
+from holdgate.steps.announce import conclude
+from holdgate.store.run import Run
+from tests.helpers import DUMMY, customers, free_port
+
+ANY = {"metric": "accuracy", "min": 0.6}
+
+
+@pytest.fixture
+def inbox(webhook, monkeypatch, caplog, home):
+    """Takes the messages that have reached both a local SMTP server and a local webhook."""
+    mails = []
+
+    async def keep(server, session, envelope):
+        mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+    smtp = Controller(SimpleNamespace(handle_DATA=keep), hostname="127.0.0.1", port=free_port())
+    smtp.start()
+    mail_url = f"mailto://127.0.0.1:{smtp.port}?from=gate@example.com&to=team@example.com"
+    monkeypatch.setenv("HOLDGATE_ALERT_URL", f"{webhook.url} {mail_url}")
+    caplog.set_level(logging.INFO)
+
+    def take():
+        assert [mail["Subject"] for mail in mails] == [message["title"] for message in webhook.messages]
+        assert not any(mail["Bcc"] for mail in mails)
+        taken, mails[:], webhook.messages[:] = list(webhook.messages), [], []
+        return taken
+
+    yield take
+    smtp.stop()
+    assert "s3cret" not in "".join(record.getMessage() for record in caplog.get_records("call"))
+    assert not any(b"s3cret" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_each_outcome_has_its_own_message(project, cli, inbox):
+    project.run()
+    assert inbox() == []
+
+    rejected = project.run(model=DUMMY)
+    [message] = inbox()
+    assert message["title"] == "holdgate: churn was rejected" and rejected["report"] in message["message"]
+    accuracy = rejected["metrics"]["accuracy"]
+    assert f"accuracy: {accuracy['value']:.3f} (champion {accuracy['champion']:.3f})" in message["message"]
+
+    project.run(rules=[ANY | {"min_rows": 5000}])
+    assert "is inconclusive" in inbox()[0]["title"]
+    project.run(rules=[ANY, {"metric": "recall", "min": 1, "severity": "warn"}])
+    assert inbox()[0]["title"] == "holdgate: churn version 2 was promoted with warnings"
+    project.run(alerts={"promotions": True})
+    assert inbox()[0]["title"] == "holdgate: churn version 3 was promoted"
+
+    assert cli("run", project.write(data={"path": "gone.csv"})).code == 2
+    [message] = inbox()
+    assert "broke" in message["title"] and "gone.csv" in message["message"]
+
+
+def test_a_failed_delivery_is_visible_changes_nothing_and_only_it_is_retried(project, cli, webhook, monkeypatch):
+    monkeypatch.setenv("HOLDGATE_ALERT_URL", f"{webhook.url} json://127.0.0.1:{free_port()}/s3cret")
+    ran = cli("run", project.write(model=DUMMY), "--json")
+    assert ran.code == 1 and ran.json["delivery_failures"] == [
+        "the alert to URL 2 (json) was not delivered (ConnectionError)"
+    ]
+    assert "not delivered" in cli("history", "churn").out and "s3cret" not in ran.out + ran.err
+
+    monkeypatch.setenv("HOLDGATE_ALERT_URL", f"{webhook.url} {webhook.url}/other")
+    config = Run("churn", ran.json["run"]).config
+    for _ in range(2):
+        conclude(config, ran.json, apprise_targets(config.alerts))
+    assert len(webhook.messages) == 2
+
+
+def test_labels_cannot_mention_anyone_or_add_headers(project, inbox):
+    frame = customers().replace("north", "<!channel> @here [x](y)\r\nBcc: someone@example.com")
+    project.run(frame, rules=[{"metric": "accuracy", "min": 1, "by": "region"}])
+    body = inbox()[0]["message"]
+    assert "channel" in body and not any(text in body for text in ("<!channel", "@here", "](", "\nBcc"))
+
+
+def test_monitoring_alerts_once_on_a_regression_and_once_on_recovery(project, cli, inbox):
+    config = project.write(customers(1500), monitor={"data": {"path": "live.csv"}})
+
+    def monitor(new):
+        pd.concat([customers(1500), new]).to_csv(project.folder / "live.csv", index=False)
+        ran = cli("monitor", config, "--json")
+        return ran.code, ran.json["rows"], [message["title"] for message in inbox()]
+
+    good, unlabelled = customers(600, first=2000), customers(900, first=4000).assign(churned=None)
+    bad = good.assign(usage=good.usage.to_numpy()[::-1])
+    assert monitor(good) == (3, 0, [])
+    assert cli("run", config).code == 0
+    assert monitor(unlabelled) == (3, 0, [])
+    assert monitor(pd.concat([good, unlabelled])) == (0, 600, [])
+    assert monitor(bad) == (1, 600, ["holdgate: churn version 1 has regressed in production"])
+    assert monitor(bad) == (1, 600, [])
+    assert monitor(bad[:8]) == (3, 8, [])
+    assert monitor(good) == (0, 600, ["holdgate: churn has recovered: version 1 meets its rules"])
+    assert monitor(good) == (0, 600, [])
