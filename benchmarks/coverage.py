@@ -1,0 +1,98 @@
+"""Simulate hold-outs whose true metrics are known, and count how often the gate is wrong about them.
+
+Scores are calibrated probabilities from two normal classes. Rules and guards go through the real gate.
+Run: python benchmarks/coverage.py [REPEATS]
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+import holdgate
+from holdgate.gate.checks import rule_claims
+from holdgate.gate.guards import guard_claims
+from holdgate.gate.verdict import judge
+from holdgate.metrics.definitions import BINARY, METRICS
+from holdgate.rules import Rule
+
+HOLDOUTS = [(75, 0.15), (75, 0.25), (75, 0.5), *((rows, share) for rows in (500, 5000) for share in (0.05, 0.2, 0.5))]
+TRUE_AUCS = (0.8, 0.92, 0.98)
+NAMES = [name for name in BINARY if not METRICS[name].is_count and name != "tpr"]
+LIKENESS = 0.8  # the correlation between the noise of two equally good models
+GATE_RULES = [Rule(metric="recall", min=0), Rule(metric="precision", min=0)]  # they widen the regression guard
+
+
+@dataclass(frozen=True)
+class Setting:
+    rows: int
+    share: float
+    auc: float
+
+    def draw(self, rng: np.random.Generator, rows: int) -> dict[str, Any]:
+        while min((labels := rng.random(rows) < self.share).sum(), (~labels).sum()) < 10:
+            pass
+        gap, noise = np.sqrt(2) * special.ndtri(self.auc), rng.normal(size=(2, rows))
+        noise[1] = LIKENESS * noise[0] + np.sqrt(1 - LIKENESS**2) * noise[1]
+        own, champion = special.expit(gap * (noise + gap * (labels - 0.5)) + special.logit(self.share))
+        return {"labels": labels, "scores": own, "champion_scores": champion, "cutoff": self.share}
+
+
+def simulate(setting: Setting, repeats: int) -> dict[str, Any]:
+    rng = np.random.default_rng([setting.rows, round(100 * setting.share), round(100 * setting.auc)])
+    truth = holdgate.evaluate(**setting.draw(rng, 10_000_000), intervals=False)
+    # The limit is a hair beyond the truth, so every pass is a wrong one.
+    limits = [
+        {"metric": name}
+        | ({"min": truth[name] + 1e-6} if METRICS[name].higher_is_better else {"max": truth[name] - 1e-6})
+        for name in NAMES
+    ]
+    rules = [Rule(**limit, confidence=confidence) for confidence in (0.95, None) for limit in limits]
+    rules.append(Rule(metric="balanced_accuracy", max_worse=0.01))
+    covered, claims = [], []
+    for _ in range(repeats):
+        evaluation = holdgate.evaluate(**setting.draw(rng, setting.rows))
+        covered.append([(m := evaluation.find(name)).low <= truth[name] <= m.high for name in NAMES])
+        claims += rule_claims(rules, evaluation, {"champion": evaluation})
+        claims += guard_claims(evaluation, GATE_RULES, [], True, None)[-2:]
+    passed = np.array([entry["outcome"] == "pass" for entry in judge(claims)[0]]).reshape(repeats, -1)
+    return {
+        "covered": np.mean(covered, 0),
+        "confident": passed[:, : len(NAMES)].mean(0),
+        "plain": passed[:, len(NAMES) : -3].mean(0),
+        "point": 1 - passed[:, -3].mean(),
+        "no_skill": 1 - passed[:, -2].mean(),
+        "regression": 1 - passed[:, -1].mean(),
+        "guards": 1 - passed[:, -2:].all(1).mean(),
+    }
+
+
+def main(repeats: int) -> None:
+    settings = [Setting(rows, share, auc) for rows, share in HOLDOUTS for auc in TRUE_AUCS]
+    with ProcessPoolExecutor() as pool:
+        results = list(pool.map(simulate, settings, [repeats] * len(settings)))
+    table = {key: np.array([result[key] for result in results]) for key in results[0]}
+
+    print("| Metric | Coverage, mean | Coverage, worst | Wrong passes with `confidence: 0.95`, worst | Without, mean |")
+    print("|---|--:|--:|--:|--:|")
+    for name, covered, confident, plain in zip(
+        NAMES, table["covered"].T, table["confident"].T, table["plain"].T, strict=True
+    ):
+        print(f"| {name} | {covered.mean():.1%} | {covered.min():.1%} | {confident.max():.1%} | {plain.mean():.0%} |")
+    print(f"\nEqually good retrains blocked, at a true AUC of {' / '.join(map(str, TRUE_AUCS))}:\n")
+    print("| Rows | Positives | Default guards | `regression` alone | Point comparison, 0.01 |\n|--:|--:|--:|--:|--:|")
+    for index, (rows, share) in enumerate(HOLDOUTS):
+        rates = (table[key].reshape(len(HOLDOUTS), -1)[index] for key in ("guards", "regression", "point"))
+        print(
+            f"| {rows:,} | {share:.0%} | "
+            + " | ".join(" / ".join(f"{rate:.1%}" for rate in each) for each in rates)
+            + " |"
+        )
+    print(f"| All | | {table['guards'].mean():.1%} | {table['regression'].mean():.1%} | {table['point'].mean():.1%} |")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
