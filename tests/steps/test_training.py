@@ -182,7 +182,7 @@ LEAKS = {
 def test_a_leaked_target_is_blocked_and_named(project, kind):
     frame = customers().assign(status=LEAKS[kind](customers().churned, np.random.default_rng(0)))
     result = project.run(frame)
-    assert result["verdict"] == "rejected" and "leak guard: column 'status'" in result["reason"]
+    assert result["verdict"] == "rejected" and "leak guard failed: column 'status'" in result["reason"]
     assert guard(project.run(frame, waive=["leak"]), "leak")["waived"] and project.champion == 1
 
 

@@ -118,7 +118,7 @@ def rows_to_settle(rows: int, point: float, assured: float, possible: float) -> 
         return "it sits on the limit, so no number of rows is likely to settle it"
     rounding = 10 ** max(0, len(str(int(needed))) - 2)
     needed = max(math.ceil(needed / rounding) * rounding, rows + 1)
-    return f"about {needed:,} rows of evidence would settle it; there are {rows:,}"
+    return f"about {needed:,} rows of evidence would settle it, up from {rows:,}"
 
 
 def shown(value: float, beside: float = math.nan) -> str:
@@ -137,7 +137,7 @@ def _finding(m: Measurement, compares: bool, limit: float, bounds: tuple[float, 
     if m.cause:
         return f"{_subject(m)} is undefined: {m.cause}"
     reach = (
-        f" (bounds {shown(bounds[0], limit)} to {shown(bounds[1], limit)})"
+        f" (one-sided bounds {shown(bounds[0], limit)} to {shown(bounds[1], limit)})"
         if bounds and plain(sum(bounds)) is not None
         else ""
     )

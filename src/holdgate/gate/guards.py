@@ -19,7 +19,7 @@ _TEXT = {
     "overlap": "neither model trained on a row it is judged on",
     "leak": "no column gives the label away",
     "no_skill": "balanced accuracy is above chance",
-    "regression": f"no key metric is shown to be over {TOLERANCE} worse than the champion's",
+    "regression": f"no proven drop of over {TOLERANCE}",
     "withdrawn": "this is not a model that was rolled back",
 }
 

@@ -49,13 +49,21 @@ def decide(
     failed, unsure = ([entry for entry in blocking if entry["outcome"] == outcome] for outcome in _WORST_FIRST[:2])
     verdict = "rejected" if failed else "inconclusive" if unsure else "approved"
     held = sum(entry["outcome"] == "pass" for entry in blocking)
-    reason = "; ".join(map(_sentence, failed or unsure)) or f"all {held} blocking rules and guards that apply held"
+    blockers = [_sentence(entry) for entry in failed or unsure]
+    reason = "; ".join(blockers) or f"all {held} blocking rules and guards that apply held"
     warnings = [
         _sentence(entry)
         for entry in rules + guards
         if entry.get("warning") or (entry["severity"] == "warn" and entry["outcome"] in _WORST_FIRST[:2])
     ]
-    document = {"verdict": verdict, "reason": reason, "warnings": warnings, "rules": rules, "guards": guards}
+    document = {
+        "verdict": verdict,
+        "reason": reason,
+        "blockers": blockers,
+        "warnings": warnings,
+        "rules": rules,
+        "guards": guards,
+    }
     return Decision(document, table, {"rules": validation} | validations)
 
 
@@ -128,7 +136,8 @@ def _entry(claim: Claim, missed: Sequence[set[str]]) -> dict[str, Any]:
     if entry["outcome"] == "skipped":
         entry |= {"outcome": "inconclusive", "reason": f"nothing has enough evidence: {entry['reason']}"}
     elif entry["outcome"] != "pass":
-        entry["reason"] = "; ".join(alike[:3]) + (f"; and {len(alike) - 3:,} more" if len(alike) > 3 else "")
+        most = 1 if entry.get("compares") else 3
+        entry["reason"] = ", ".join(alike[:most]) + (f", and {len(alike) - most:,} more" if len(alike) > most else "")
     elif entry.get("warning") and claim.pass_when_unsure:
         entry["reason"] += ", which is past the limit but could be noise"
     return entry | ({"groups": results} if claim.grouped else {})
@@ -139,6 +148,6 @@ def _closeness(check: Check) -> tuple[float, float]:
 
 
 def _sentence(entry: Mapping[str, Any]) -> str:
-    if "guard" in entry:
-        return f"{entry['guard']} guard: {entry['reason']}"
-    return f"{entry['reason']} [rule: {entry['rule']}]"
+    subject = f"the {entry['guard']} guard" if "guard" in entry else f"the rule {entry['rule']}"
+    verb = {"fail": "failed", "inconclusive": "is unsettled", "pass": "passed narrowly"}[entry["outcome"]]
+    return f"{subject} {verb}: {entry['reason']}"

@@ -119,7 +119,7 @@ def _calibration(axes: Axes, result: Document) -> None:
             xs, ys, rows = np.array([[each[key] for each in bins] for key in ("score", "observed", "rows")])
             enough = rows >= min(5, rows.max())
             lines.append((model, name, axes.plot(xs[enough], ys[enough], markersize=4, **style)[0]))
-    _legend(axes, result, lines, "upper left")
+    _legend(axes, result, lines, "upper left" if result["positive"] is not None else "lower right")
 
 
 def _history(axes: Axes, result: Document, past: Document) -> None:

@@ -10,7 +10,7 @@ from holdgate.report.wording import Document, interval, number
 def render_markdown(result: Document) -> str:
     lines = [f"## {wording.headline(result)}: {_escape(result.get('name', 'predictions'))}", ""]
     if "verdict" in result:
-        lines += [f"**Why:** {_escape(result['reason'])}.", "", "| Outcome | Rule | Finding |", "|---|---|---|"]
+        lines += [_escape(wording.main_reason(result)), "", "| Outcome | Rule | Finding |", "|---|---|---|"]
         for entry in wording.worst_first(result):
             status, finding = (
                 wording.status(entry),

@@ -88,6 +88,8 @@ def _verdict(result: Document) -> Iterator[RenderableType]:
         grid.add_row(coloured(status, f"{wording.MARKS[status]} {status}"), lines)
     if grid.row_count:
         yield grid
-    verdict = Text.assemble(coloured(result["verdict"], wording.headline(result).upper()), ": ", text(result["reason"]))
+    verdict = Text.assemble(
+        coloured(result["verdict"], wording.headline(result).upper()), ": ", text(wording.main_reason(result, "above"))
+    )
     warnings = [*result.get("warnings", []), *result.get("delivery_failures", [])]
     yield Group(verdict, *(text(f"Warning: {warning}", "yellow") for warning in warnings))

@@ -42,7 +42,8 @@ def worst_first(result: Document) -> list[Document]:
 
 
 def group_name(group: Document) -> str:
-    return ", ".join(filter(None, (group.get("class"), group.get("slice")))) or group.get("metric", "")
+    metric = group.get("metric", "") + (f" of {group['class']}" if group.get("class") else "")
+    return metric if not group.get("slice") else ", ".join(filter(None, (group.get("class"), group["slice"])))
 
 
 def skipped_groups(entry: Document, most: int = 8) -> str:
@@ -54,6 +55,12 @@ def skipped_groups(entry: Document, most: int = 8) -> str:
 def sentence(text: str) -> str:
     """Not capitalised when it starts with a metric's name, which is spelt as in a config."""
     return (text if text.split(" ")[0] in METRICS or "_" in text.split(" ")[0] else text[:1].upper() + text[1:]) + "."
+
+
+def main_reason(result: Document, others_are: str = "below") -> str:
+    """The first thing that blocks, in a sentence."""
+    first, *others = result.get("blockers") or [result["reason"]]
+    return sentence(first[:600]) + (f" The same goes for {len(others):,} more, listed {others_are}." if others else "")
 
 
 def headline(result: Document) -> str:
