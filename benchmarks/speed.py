@@ -1,0 +1,17 @@
+"""Print the table in docs/performance.md. Run: python benchmarks/speed.py [NAME ...]"""
+
+import sys
+import tempfile
+
+from in_memory import classes, comparison, core, intervals, report, rules, variants
+from whole_process import commands, lake, parsing, training, use_scratch
+
+BENCHMARKS = [core, variants, classes, intervals, comparison, rules, report, commands, parsing, training, lake]
+
+if __name__ == "__main__":
+    print("| Work | Target | Measured (holdgate, the other) | Met |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        use_scratch(scratch)
+        for benchmark in BENCHMARKS:
+            if benchmark.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+                benchmark()
