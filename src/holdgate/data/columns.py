@@ -28,13 +28,13 @@ def infer_kind(table: Table, name: str) -> ColumnKind:
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         return "date"
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
-        return "text" if _is_serial_number(name, read_numbers(table, name)) else "number"
+        return "text" if _is_serial_number(table, name) else "number"
     if not is_text(column):
         return "category"
     values = _without_gaps(column)
     sample = values.take(np.arange(0, len(values), 1 + len(values) // 20_000))
     if number_share(sample) >= 1 - MAX_STRAY_SHARE or (len(sample) > 4 and _all_but_one_are_numbers(sample)):
-        return "text" if _is_serial_number(name, read_numbers(table, name)) else "number"
+        return "text" if _is_serial_number(table, name) else "number"
     if date_share(sample) >= 1 - MAX_STRAY_SHARE:
         return "date"
     return "text" if pc.count_distinct(values).as_py() > max(20, len(values) / 2) else "category"
@@ -46,6 +46,8 @@ def apply_kinds(table: Table, kinds: Mapping[str, ColumnKind]) -> Table:
     day_first = table.day_first
     for name, kind in kinds.items():
         name, raw = table.find(name), table.column(name)
+        if kind == "number" and raw.type == pa.float64() and pc.all(pc.is_finite(raw)).as_py():
+            continue
         if kind == "number":
             numbers = read_numbers(table, name)
             finite = np.isfinite(numbers)
@@ -83,8 +85,12 @@ def _all_but_one_are_numbers(values: pa.ChunkedArray) -> bool:
     return round((1 - number_share(values)) * len(values)) == 1
 
 
-def _is_serial_number(name: str, numbers: np.ndarray) -> bool:
-    if len(numbers) <= 20 or (numbers[:1000] != np.round(numbers[:1000])).any() or not np.isfinite(numbers).all():
+def _is_serial_number(table: Table, name: str) -> bool:
+    column = table.column(name)
+    if len(column) <= 20 or (pa.types.is_floating(column.type) and (column[:1000].to_numpy() % 1).any()):
+        return False
+    numbers = read_numbers(table, name)
+    if not np.isfinite(numbers).all() or (numbers % 1).any():
         return False
     span = np.ptp(numbers) + 1
     if span < len(numbers) / 2:

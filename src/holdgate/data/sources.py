@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from holdgate.config.schema import Source
 from holdgate.data.delimited import read_delimited
-from holdgate.data.table import Table, about, find_column, unique_names
+from holdgate.data.table import Table, about, find_column, release_memory, unique_names
 from holdgate.errors import HoldgateError, InputError, describe, redact
 
 _COMPRESSION = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip", ".zst": "zstd"}
@@ -66,6 +66,7 @@ def read_table(
             table = _read_path(setting.locate(source.path), source, expected, only_expected)
         else:
             table = _read_query(source, setting)
+        release_memory()
         if not len(table) and not may_be_empty:
             raise InputError("the table has no rows.")
         return replace(table, decimal=source.decimal or table.decimal, day_first=source.day_first)

@@ -39,6 +39,11 @@ def is_text(column: pa.ChunkedArray) -> bool:
     return column.type in (pa.string(), pa.large_string())
 
 
+def release_memory() -> None:
+    """Arrow keeps what it frees for itself, where numpy and scikit-learn cannot reuse it."""
+    pa.default_memory_pool().release_unused()
+
+
 @contextmanager
 def about(origin: str) -> Iterator[None]:
     """Name the file in any complaint about its contents."""

@@ -1,19 +1,24 @@
 """One definition per metric: its name, direction, range and formula.
 
-Configs are checked against these while DAGs are parsed, so this module needs nothing heavier than numpy.
+Configs are checked against these while DAGs are parsed, so importing this module does not import numpy.
 """
 
+from __future__ import annotations
+
+import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
-
-import numpy as np
+from typing import TYPE_CHECKING, Literal
 
 from holdgate.errors import InputError, suggest
 
-EPSILON = float(np.finfo(np.float64).eps)
-MAX_LOG_LOSS = float(-np.log(EPSILON))
+if TYPE_CHECKING:
+    import numpy as np
+
+EPSILON = sys.float_info.epsilon
+MAX_LOG_LOSS = -math.log(EPSILON)
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,10 @@ class Counts:
     def tn(self) -> np.ndarray:
         rest = self.total - self.actual - self.fp
         # With weights the subtraction leaves dust, which would turn 0/0 into a number.
-        return np.where(rest > 1e-13 * self.total, rest, 0.0)
+        return abs(rest) * (rest > 1e-13 * self.total)
 
 
-Formula = Callable[[Counts], np.ndarray]
+Formula = Callable[[Counts], "np.ndarray"]
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Metric:
 
     @property
     def is_count(self) -> bool:
-        return self.high == np.inf
+        return self.high == math.inf
 
     @property
     def base(self) -> str:
@@ -71,19 +76,15 @@ class Metric:
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:
     """Divide, with 0/0 as NaN."""
+    import numpy as np
+
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.true_divide(top, bottom)
 
 
-def class_shares(metric: Metric, counts: Counts) -> np.ndarray:
-    """How much each class counts in an average. A class that is neither true nor predicted has no share."""
-    shares = counts.actual if metric.average == "weighted" else counts.actual + counts.predicted > 0
-    return ratio(shares, shares.sum(-1, keepdims=True))
-
-
 def _count(name: str, text: str, higher_is_better: bool, about: Literal["class", "rest"]) -> Metric:
     formula: Formula = lambda c: getattr(c, name)  # noqa: E731
-    return Metric(name, text, formula, higher_is_better=higher_is_better, high=np.inf, about=about)
+    return Metric(name, text, formula, higher_is_better=higher_is_better, high=math.inf, about=about)
 
 
 def _rate(name: str, text: str, hits: Formula, trials: Formula) -> Metric:
@@ -91,8 +92,13 @@ def _rate(name: str, text: str, hits: Formula, trials: Formula) -> Metric:
 
 
 def _balanced_accuracy(c: Counts) -> np.ndarray:
-    classes = (c.actual > 0).sum(-1)
-    return np.where(classes > 1, ratio(np.nansum(ratio(c.tp, c.actual), -1), classes), np.nan)
+    present = (c.actual > 0) & ((c.actual > 0).sum(-1, keepdims=True) > 1)
+    return ratio(_defined_or(ratio(c.tp, c.actual) * present, 0).sum(-1), present.sum(-1))
+
+
+def _defined_or(values: np.ndarray, fallback: float) -> np.ndarray:
+    values[values != values] = fallback
+    return values
 
 
 def _agreement(c: Counts) -> np.ndarray:
@@ -101,11 +107,11 @@ def _agreement(c: Counts) -> np.ndarray:
 
 def _mcc(c: Counts) -> np.ndarray:
     spread = (c.predicted * (c.tn + c.fn)).sum(-1) * (c.actual * (c.tn + c.fp)).sum(-1)
-    return np.clip(ratio(_agreement(c), np.sqrt(spread)), -1, 1)
+    return ratio(_agreement(c), spread**0.5).clip(-1, 1)
 
 
 def _kappa(c: Counts) -> np.ndarray:
-    return np.clip(ratio(_agreement(c), (c.actual * (c.tn + c.fn)).sum(-1)), -1, 1)
+    return ratio(_agreement(c), (c.actual * (c.tn + c.fn)).sum(-1)).clip(-1, 1)
 
 
 def _averaged(metric: Metric, average: Literal["macro", "weighted"]) -> Metric:
@@ -114,10 +120,11 @@ def _averaged(metric: Metric, average: Literal["macro", "weighted"]) -> Metric:
     def formula(c: Counts) -> np.ndarray:
         assert per_class
         worst = metric.low if metric.higher_is_better else metric.high
-        values = np.nan_to_num(per_class(c), nan=worst)
-        return np.minimum((values * class_shares(averaged, c)).sum(-1), metric.high)
+        # A class that is neither true nor predicted has no share.
+        shares = c.actual if average == "weighted" else c.actual + c.predicted > 0
+        return ratio((_defined_or(per_class(c), worst) * shares).sum(-1), shares.sum(-1))
 
-    averaged = replace(
+    return replace(
         metric,
         name=f"{metric.name}_{average}",
         text=f"mean of each class's {metric.name}" + (", weighted by its rows" if average == "weighted" else ""),
@@ -128,7 +135,6 @@ def _averaged(metric: Metric, average: Literal["macro", "weighted"]) -> Metric:
         undefined=_ONE_CLASS,
         average=average,
     )
-    return averaged
 
 
 _ONE_CLASS = "the labels hold only one class"

@@ -47,6 +47,14 @@ class Ranking:
     def average_precision(self) -> float:
         return float(np.minimum(ratio(_dot(self.positive, self.found / self.flagged), self.positives), 1))
 
+    def levels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weight of positives and of negatives at every level, with each run of left-out levels as one."""
+        positive, negative = np.zeros(2 * len(self.positive) + 1), np.empty(2 * len(self.positive) + 1)
+        positive[1::2] = self.positive
+        negative[1::2] = self.up_to - self.under
+        negative[::2] = np.append(self.under, self.negatives) - np.append(0, self.up_to)
+        return positive, negative
+
     def influence(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """How a positive and a negative at each level move the metric. Needs every level."""
         if name == "roc_auc":  # DeLong's placements

@@ -69,8 +69,13 @@ class ScoredRows:
         scores, is_positive = class_scores(self.scores[model], code, self.classes), self.truth == code
         if scores is None:
             return [Reading(np.nan)] * len(names)
-        if not self.intervals and self.weight is None and scores.min() >= 0:
+        # Each row's own influence is needed only to pair two models, add up classes, or respect groups.
+        alone = len(self.scores) == 1 and self.classes == 2 and self.group is None
+        if self.weight is None and (alone or not self.intervals) and scores.min() >= 0:
             ranking = rank_quickly(is_positive, scores)
+            if self.intervals:
+                positive, negative = ranking.levels()
+                return level_readings(Ranking.of_levels(positive, negative), names, 1.0, positive, negative)
         else:
             ranking, order, level = rank_rows(is_positive, scores, self.weight)
         readings = []
@@ -79,8 +84,10 @@ class ScoredRows:
             if self.intervals and not np.isnan(reading.value):
                 unit = self._sample.unit_weight[0]
                 positive, negative = ranking_influence(ranking, name, unit if self.group is None else 0.0)
-                influence = np.empty(len(order))
-                influence[order] = np.where(is_positive.take(order), positive[level], negative[level])
+                ordered = negative[level]
+                np.copyto(ordered, positive[level], where=is_positive.take(order))
+                influence = np.empty_like(ordered)
+                influence[order] = ordered
                 reading = replace(reading, jolt=jolt(name, unit, ranking), influence=influence, sample=self._sample)
             readings.append(reading)
         return readings
@@ -117,6 +124,18 @@ def row_losses(name: str, truth: np.ndarray, scores: dict[int, np.ndarray]) -> n
         given = np.asarray(sum(p * (truth == code) for code, p in scores.items()), float)
     np.log(np.clip(given, EPSILON, 1 - EPSILON, out=given), out=given)
     return np.negative(given, out=given)
+
+
+def level_readings(
+    ranking: Ranking, names: Sequence[str], unit: float, positive_squares: np.ndarray, negative_squares: np.ndarray
+) -> list[Reading]:
+    """From each level's sum of squared weights, with no rows at hand."""
+    readings = []
+    for name in names:
+        sides = zip((positive_squares, negative_squares), ranking_influence(ranking, name, unit), strict=True)
+        variance = sum(np.einsum("i,i,i", squares, influence, influence) for squares, influence in sides)
+        readings.append(Reading(getattr(ranking, name), variance, jolt(name, unit, ranking)))
+    return readings
 
 
 def ranking_influence(ranking: Ranking, name: str, unit: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """Evidence that can be added up across partitions: exact cells, exact loss sums, and binned scores."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from holdgate.metrics.evidence import InMemory
 from holdgate.metrics.labels import Coded
 from holdgate.metrics.predictions import Predictions
 from holdgate.metrics.ranking import Ranking
-from holdgate.metrics.scores import LOSSES, Reading, ScoredRows, jolt, ranking_influence, row_losses
+from holdgate.metrics.scores import LOSSES, Reading, ScoredRows, jolt, level_readings, row_losses
 
 _MAX_EDGES = 1_500_000  # per slicing, over all its slices, models and classes
 
@@ -110,13 +110,9 @@ class BinnedSlice:
             rest, own = self.sums[model, 1 - code][..., ::-1]
         else:
             return [Reading(np.nan)] * len(names)
-        ranking, readings = Ranking.of_levels(own[0], rest[0]), []
-        for name in names:
-            positive, negative = ranking_influence(ranking, name, self.unit)
-            variance = (own[-1] * positive**2 + rest[-1] * negative**2).sum()
-            error = ranking.binning_error(name, mixed=np.arange(own.shape[1]) % 2 == 0)
-            readings.append(Reading(getattr(ranking, name), variance, jolt(name, self.unit, ranking), error))
-        return readings
+        ranking, mixed = Ranking.of_levels(own[0], rest[0]), np.arange(own.shape[1]) % 2 == 0
+        readings = zip(names, level_readings(ranking, names, self.unit, own[-1], rest[-1]), strict=True)
+        return [replace(reading, error=ranking.binning_error(name, mixed)) for name, reading in readings]
 
     def loss(self, model: int, name: str) -> Reading:
         total, weighted, squares, first, second = self.sums[model, name]

@@ -11,7 +11,7 @@ import pandas as pd
 from holdgate.config import Job
 from holdgate.data.predictions import columns_needed, predictions_for, predictions_in
 from holdgate.data.sources import Setting, origin, parquet_dataset, read_table
-from holdgate.data.table import Table, about, fold
+from holdgate.data.table import Table, about, fold, release_memory
 from holdgate.errors import InputError
 from holdgate.metrics.evaluation import Evaluation, Want, default_wants, measure
 from holdgate.metrics.evidence import Evidence, InMemory
@@ -53,6 +53,7 @@ def measure_source(job: Job, setting: Setting, data: Any = None, **options: Any)
         table = read_table(job.data, setting, needed, only_expected=True)
         evidence, notes = InMemory(predictions_in(table, job)), table.notes
         del table
+        release_memory()
         evaluation = measure_evidence(evidence, job.rules, **options)
         return replace(evaluation, notes=notes + evaluation.notes)
 

@@ -57,10 +57,10 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
         identity, units, held = deal_rows(config, dataset, hasher, layout, seen, foreign_ids)
 
     ids = hasher.ids(identity)
-    order = np.lexsort((layout.truth, ids))  # the source's own order must not shape the model
+    order = np.argsort(ids + layout.truth.astype(np.uint64))  # the source's own order must not shape the model
     holdout, train = order[held[order]], order[~held[order]]
     for name, rows in [("holdout", holdout), ("train", train)]:
-        run.folder.write_table(f"{name}.parquet", table.arrow.take(rows))
+        run.folder.write_table(f"{name}.parquet", table.arrow, rows)
         past = {f"judged_at_{number}": each.judged_at[rows] for number, each in seen.items() if name == "holdout"}
         run.folder.write_table(f"{name}_ids.parquet", pa.table({"id": ids[rows], "unit": units[rows], **past}))
     trained = np.concatenate([ids[train], np.setdiff1d(foreign_ids, ids) if len(foreign_ids) else foreign_ids])
@@ -69,11 +69,10 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
     for name, validation in validations.items():
         run.folder.write_json(f"gx_{name}.json", validation.to_dict())
 
-    overlap: dict[str, int | None] = {
-        "the challenger": int(
-            (pd.Index(ids[holdout]).isin(trained) | pd.Index(units[holdout]).isin(units[train])).sum()
-        )
-    }
+    shared = pd.Index(ids[holdout]).isin(trained)
+    if config.split.group:
+        shared |= pd.Index(units[holdout]).isin(units[train])
+    overlap: dict[str, int | None] = {"the challenger": int(shared.sum())}
     overlap |= {f"version {n}": None if s.trained is None else int(s.trained[held].sum()) for n, s in seen.items()}
     summary = split_summary(config, layout, held)
     fingerprints = fingerprint(run, config, setting, dataset)

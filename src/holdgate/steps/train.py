@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from holdgate.data.table import Table, about, find_column
+from holdgate.data.table import Table, about, find_column, release_memory
 from holdgate.errors import HoldgateError, InputError, listing
 from holdgate.metrics.labels import encode, label_key, position
 from holdgate.steps.past import open_version
@@ -26,6 +26,7 @@ def train(run: Run) -> None:
     if run.folder.has(CARD):
         return
     config, frozen = run.config, run.frozen
+    release_memory()
     side = "holdout" if config.model.file else "train"
     table = Table(run.folder.read_table(f"{side}.parquet"))
     units = run.folder.read_table(f"{side}_ids.parquet")["unit"].to_numpy()
@@ -52,6 +53,8 @@ def train(run: Run) -> None:
     else:
         weight = table.column(config.data.weight).to_numpy() if config.data.weight else None
         rows = TrainingRows(feature_frame(table, features, prepared), target, weight, units)
+        del table
+        release_memory()
         template = build_estimator(config.model, rows.frame, outputs, config.split.seed, frozen["config_folder"])
         estimator = fit(template, rows.frame, target, weight)
         if config.cutoff and cutoff is None and score_kind(estimator) != "none":

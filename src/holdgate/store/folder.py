@@ -82,13 +82,23 @@ class Folder:
         self._require_known(name, int((table.schema.metadata or {}).get(b"holdgate_format", FORMAT)))
         return table
 
-    def write_table(self, name: str, table: "pa.Table", meta: Mapping[str, str] | None = None) -> None:
+    def write_table(
+        self, name: str, table: "pa.Table", rows: Any = None, meta: Mapping[str, str] | None = None
+    ) -> None:
+        """`rows` picks and orders the rows, a block at a time so that the table is never copied whole."""
         import pyarrow.parquet
 
-        table = table.replace_schema_metadata({"holdgate_format": str(FORMAT), **(meta or {})})
-        text = [field.name for field in table.schema if "string" in str(field.type)]
-        with self._writing(name) as file:
-            pyarrow.parquet.write_table(table, file, use_dictionary=text, write_statistics=False)
+        schema = table.schema.with_metadata({"holdgate_format": str(FORMAT), **(meta or {})})
+        text = [field.name for field in schema if "string" in str(field.type)]
+        # Floats and hashes do not compress, and trying takes longer than writing them.
+        packing = {field.name: "none" if str(field.type) in ("double", "uint64") else "snappy" for field in schema}
+        options = {"use_dictionary": text, "compression": packing, "write_statistics": False}
+        block = len(table) // 4 + 100_000
+        parts = [table] if rows is None else (table.take(rows[at : at + block]) for at in range(0, len(rows), block))
+        with self._writing(name) as file, pyarrow.parquet.ParquetWriter(file, schema, **options) as writer:
+            for part in parts:
+                writer.write_table(part)
+                del part
 
     def size(self, name: str) -> int:
         with self._faults("measure", name):

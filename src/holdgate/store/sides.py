@@ -29,7 +29,7 @@ class SideRecord:
         """Each call writes a file of its own, so runs never overwrite one another."""
         if len(ids):
             meta = {"identity": json.dumps([identity.kind, identity.columns])}
-            self._folder.write_table(f"{uuid.uuid4().hex}.parquet", sides_table(ids, sides), meta)
+            self._folder.write_table(f"{uuid.uuid4().hex}.parquet", sides_table(ids, sides), meta=meta)
 
 
 def sides_table(ids: np.ndarray, sides: np.ndarray) -> pa.Table:

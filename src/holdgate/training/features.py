@@ -28,7 +28,7 @@ def feature_frame(table: Table, features: Mapping[str, ColumnKind], prepared: bo
             columns[f"{name} (weekday)"] = column.dt.day_of_week.astype(float)
         else:
             columns[name] = _one_spelling(column)
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns)
 
 
 def _one_spelling(column: pd.Series) -> pd.Series:

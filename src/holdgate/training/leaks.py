@@ -12,7 +12,7 @@ from holdgate.data.table import Table
 from holdgate.metrics.measurement import MIN_ROWS
 from holdgate.training.features import feature_frame
 
-ROWS = 10_000
+ROWS = 5_000
 
 
 def strongest_columns(
