@@ -31,7 +31,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'
         (RULE + "data: {lable: y}", "data: unknown key 'lable'. Did you mean 'label'"),
         (RULE + "monitor: {data: {pth: y}}", "monitor.data: unknown key 'pth'. Did you mean 'path'"),
         (RULE + "waive: [leek]", "Did you mean 'leak'"),
-        (RULE + "name: ../up", "name: String should match"),
+        (RULE + "name: ../up", "name: this should be up to 100 letters"),
         (RULE + "split: {group: a, time: b}", "group and time are at odds"),
         (RULE + "model: {file: m.skops}", "trained_on"),
         (RULE + "schedule: @weekly", "line 2: not valid YAML"),

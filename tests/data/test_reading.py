@@ -80,6 +80,8 @@ TEXTS = {
     "thousands points": written("income", german, sep=";"),
     "thousands points settled by another column": written("visits", lambda n: german(n)[:-3], sep=";", decimal=","),
     "thousands spaces": written("income", lambda n: german(n).replace(".", "\xa0"), sep=";"),
+    "typographic minus": CSV.replace(",-", ",\u2212"),
+    "units": written("income", "{} kg".format),
     "currency": written("income", lambda n: f"${n:,.2f}" if n > 0 else f"(${-n:,.2f})"),
     **{form: FRAME.to_csv(index=False, date_format=form) for form in
        ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%Y-%m-%dT%H:%M:%SZ"]},
@@ -224,3 +226,14 @@ def test_broken_files_are_refused(tmp_path, name, raw, message):
         (tmp_path / name).write_bytes(raw)
     with pytest.raises(InputError, match=message):
         read(tmp_path / name)
+
+
+def test_a_symbol_does_not_make_utf8_read_as_windows_1252(tmp_path):
+    (path := tmp_path / "t.csv").write_text("x,label\n" + "\u22124.5,a\n3,b\n" * 10, "utf-8")
+    assert read(path).table.column("x")[0].as_py() == -4.5
+
+
+def test_numbers_kept_as_text_in_a_sheet_follow_its_other_text(tmp_path, clean):
+    texts = {"income": FRAME.income.map(german), "visits": FRAME.visits.map(lambda n: german(n)[:-3])}
+    FRAME.assign(**texts).to_excel(path := tmp_path / "t.xlsx", index=False)
+    assert content(read(path)) == clean

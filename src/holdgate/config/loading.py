@@ -19,6 +19,12 @@ from holdgate.errors import InputError, suggest
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 100
+_FORMS = {
+    "name": "up to 100 letters, digits, dots, dashes and underscores",
+    "url_env": "the name of an environment variable, not its value",
+    "estimator": "a dotted class name, such as sklearn.svm.SVC",
+    "build": "module:function, such as pipelines:build",
+}
 AnyJob = TypeVar("AnyJob", bound=Job)
 
 
@@ -120,6 +126,8 @@ def _word(section: type[BaseModel], fault: Mapping[str, Any]) -> str:
         message = f"{fault['input']!r} is not a choice here. Use {fault['ctx']['expected']}."
     elif fault["type"] == "model_type":
         message = f"this should be a mapping with keys such as {', '.join(list(keys)[:5])}."
+    elif fault["type"] == "string_pattern_mismatch":  # never quoted: a URL given for url_env is a secret
+        message = f"this should be {_FORMS[place.rpartition('.')[2]]}."
     elif fault["type"] == "float_type":
         message = "this should be a plain number, such as 0.8."
     else:

@@ -75,7 +75,9 @@ def _sniff(opener: Opener, source: Source, expected: Sequence[str]) -> _Layout:
     while len(head) > _HEAD_BYTES - 4096 and head[-1] >= 0x80:  # never cut a character in two
         head = head[:-2]
     encodings = [source.encoding] if source.encoding else ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(head, cp_isolation=encodings, threshold=10).best()
+    matches = charset_normalizer.from_bytes(head, cp_isolation=encodings, threshold=10)
+    # Windows-1252 fits nearly any bytes, and can outscore valid UTF-8 that holds a symbol such as a minus sign.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or str(match).count("\0") > len(head) // 10:
         raise InputError(f"is not text in {' or '.join(encodings)}. Save it as CSV in UTF-8, or set data.encoding.")
     text = str(match)[: 1 << 20]

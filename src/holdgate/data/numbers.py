@@ -17,6 +17,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 _WRITTEN = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_UNIT = re.compile(r"\d( [A-Za-z°µ/]{1,12}[²³]?)$")
 _TIDYING = [
     (r"^(-?)(R\$|US\$|[$€£¥₹])[\s\x{a0}]*|[\s\x{a0}]*[$€£¥₹%]$", r"\1"),
     (r"(\d)[ '’\x{a0}\x{202f}](\d{3})", r"\1\2"),
@@ -61,6 +62,11 @@ def number_share(text: pa.ChunkedArray) -> float:
 
 
 def _tidy(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    # A unit that every value carries says nothing; one that only some carry ("5k") may change the number.
+    numerals = text[:1000].filter(pc.match_substring_regex(text[:1000], r"\d")).to_pylist()
+    units = {unit and unit[1] for unit in map(_UNIT.search, numerals)}
+    if len(units) == 1 and (unit := units.pop()):
+        text = pc.replace_substring_regex(text, re.escape(unit) + "$", "")
     if pc.any(pc.match_substring_regex(text, r"[^\w.,?+-]|\d-$")).as_py():
         for pattern, replacement in _TIDYING:
             text = pc.replace_substring_regex(text, pattern, replacement)

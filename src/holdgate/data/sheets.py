@@ -7,6 +7,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from holdgate.data.header import MAX_TITLE_ROWS, best_header, name_columns
+from holdgate.data.numbers import evident_decimal
 from holdgate.data.table import Table, match_column
 from holdgate.errors import InputError, listing, suggest
 from holdgate.metrics.labels import spelling
@@ -34,7 +35,8 @@ def read_sheet(file: IO[bytes], sheet: str | None, expected: Sequence[str]) -> T
     header = [spelling(cell) if isinstance(cell, float) else cell for cell in rows[index]] if rows else []
     columns = {str(place): _column([row[place] for row in rows[index + 1 :]]) for place in range(len(header))}
     notes = [] if sheet else [f"Read the first sheet, {name!r}."]
-    return name_columns(Table(pa.table(columns), notes=notes), header)
+    decimal = evident_decimal([cell for row in rows[index:][:200] for cell in row if isinstance(cell, str)])
+    return name_columns(Table(pa.table(columns), decimal, point_is_usual=False, notes=notes), header)
 
 
 def _column(cells: list[Any]) -> pa.Array:

@@ -13,7 +13,7 @@ from holdgate.data.predictions import predictions_for
 from holdgate.data.sources import Setting, origin, read_table
 from holdgate.data.split import HOLDOUT, TRAIN
 from holdgate.data.table import about
-from holdgate.errors import InputError
+from holdgate.errors import InputError, listing
 from holdgate.gate.data_checks import check_data
 from holdgate.gate.suites import read_suite
 from holdgate.metrics.predictions import Predictions, Said
@@ -47,6 +47,8 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
         layout = predictions_for(table, config, [Said(predictions=table.series(data.label))])
     with about(loaded.origin):
         _refuse_misfits(config, layout)
+    if lone := [name for name, rows in zip(layout.classes, np.bincount(layout.truth), strict=False) if 0 < rows < 3]:
+        warnings.append(f"classes with only a row or two, which may be typing slips: {listing(lone)}")
     foreign_ids = foreign_training_ids(config, setting, dataset, key)
     if len(foreign_ids) and not pd.Index(key_ids).isin(foreign_ids).any():
         warnings.append(
