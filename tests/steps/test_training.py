@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 import holdgate
 from holdgate import InputError
 from holdgate.steps.train import train
-from tests.helpers import EXAMPLES, customers, guard, public_file
+from tests.helpers import EXAMPLES, LOGISTIC, customers, guard, public_file
 
 NUMBERS = ["usage", "calls", "tenure"]
 
@@ -213,3 +213,16 @@ def test_real_tables_pass_every_guard_and_reach_their_baseline(project, name, da
     assert result["metrics"][metric]["value"] == pytest.approx(
         baseline, abs=2.5 * result["metrics"][metric]["se"] + 0.005
     )
+
+
+def test_codes_keep_their_zeros_and_keys_may_differ_only_in_case(project):
+    frame = customers().replace({"yes": "01", "no": "02", "C1": "aB3", "C2": "Ab3"})
+    project.run(frame, {"positive": "01"})
+    assert set(holdgate.load_champion("churn").predict(frame)) == {"01", "02"}
+
+
+@pytest.mark.parametrize("model", [{}, LOGISTIC])
+def test_a_column_with_values_only_in_the_holdout(project, model):
+    held = project.side(project.through("split"), "holdout").customer
+    frame = customers().assign(late=lambda f: f.usage.where(f.customer.isin(held)))
+    assert project.run(frame, model=model)["version"] == 1

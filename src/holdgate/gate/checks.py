@@ -7,7 +7,7 @@ from typing import Any
 
 from holdgate.errors import counted
 from holdgate.metrics.evaluation import Evaluation
-from holdgate.metrics.measurement import Measurement, plain
+from holdgate.metrics.measurement import Measurement
 from holdgate.rules import EACH, Kind, Rule
 
 
@@ -43,7 +43,7 @@ class Claim:
 
 def rule_claims(rules: Sequence[Rule], evaluation: Evaluation, rivals: Mapping[str, Evaluation] | None) -> list[Claim]:
     """`rivals` holds the evaluation beside each past champion, or is None if there is nothing to compare with."""
-    own, indexes = index(evaluation), {name: index(each) for name, each in (rivals or {}).items()}
+    own, indexes = _index(evaluation), {name: _index(each) for name, each in (rivals or {}).items()}
     claims = []
     for rule in rules:
         labels = rule.labels(evaluation.classes, evaluation.positive)
@@ -62,7 +62,7 @@ def rule_claims(rules: Sequence[Rule], evaluation: Evaluation, rivals: Mapping[s
     return claims
 
 
-def index(evaluation: Evaluation) -> dict[tuple[str, str | None, str | None], list[Measurement]]:
+def _index(evaluation: Evaluation) -> dict[tuple[str, str | None, str | None], list[Measurement]]:
     table: dict[tuple[str, str | None, str | None], list[Measurement]] = {}
     for m in evaluation.measurements:
         table.setdefault((m.metric, m.label, m.by), []).append(m)
@@ -71,9 +71,7 @@ def index(evaluation: Evaluation) -> dict[tuple[str, str | None, str | None], li
 
 def limit_check(rule: Rule, kind: Kind, m: Measurement, groups: int) -> Check:
     limit, compares = getattr(rule, kind), kind in ("max_worse", "min_better")
-    figures: dict[str, Any] = {"metric": m.metric, "class": m.label, "slice": m.slice, "rows": m.rows} | m.to_dict(
-        rule.min_rows
-    )
+    figures = m.to_dict(rule.min_rows) | {"metric": m.metric, "class": m.label, "slice": m.slice, "rows": m.rows}
     judged: Any = m.change if compares else m
     if compares and (judged is None or (math.isnan(judged.champion) and not m.cause)):
         return Check.impossible(f"the champion has no {_subject(m)} to compare with", figures)
@@ -93,9 +91,9 @@ def limit_check(rule: Rule, kind: Kind, m: Measurement, groups: int) -> Check:
     advice = ""
     if rule.confidence:
         assured = by_bound(min, alpha)
-        possible = (
-            by_bound(max, alpha / groups) - 2 * judged.error if rule.when_unsure == "pass" else by_bound(max, alpha)
-        )
+        possible = by_bound(max, alpha)
+        if rule.when_unsure == "pass":  # here the optimistic bound decides, so binning error counts against it
+            possible = by_bound(max, alpha / groups) - 2 * judged.error
         advice = rows_to_settle(judged.rows, point, assured, possible)
     return Check(
         assured,
@@ -103,7 +101,7 @@ def limit_check(rule: Rule, kind: Kind, m: Measurement, groups: int) -> Check:
         evidence=judged.rows - rule.min_rows,
         best_case=by_bound(max, alpha / groups),
         comfort=point,
-        finding=_finding(m, compares, figures["limit"], judged.bounds(alpha) if rule.confidence else None),
+        finding=_finding(m, compares, direction * threshold, judged.bounds(alpha) if rule.confidence else None),
         lacking=f"{_subject(m)} rests on {counted(judged.rows, 'row')} of evidence, and needs {rule.min_rows}",
         advice=advice,
         figures=figures,
@@ -136,11 +134,9 @@ def _subject(m: Measurement) -> str:
 def _finding(m: Measurement, compares: bool, limit: float, bounds: tuple[float, float] | None) -> str:
     if m.cause:
         return f"{_subject(m)} is undefined: {m.cause}"
-    reach = (
-        f" (one-sided bounds {shown(bounds[0], limit)} to {shown(bounds[1], limit)})"
-        if bounds and plain(sum(bounds)) is not None
-        else ""
-    )
+    reach = ""
+    if bounds and math.isfinite(sum(bounds)):
+        reach = f" (one-sided bounds {shown(bounds[0], limit)} to {shown(bounds[1], limit)})"
     if compares and m.change:
         change = f"a change of {shown(m.change.value, limit)}{reach}"
         return f"{_subject(m)} is {shown(m.value)} against the champion's {shown(m.change.champion)}, {change}"

@@ -19,12 +19,11 @@ def check_data(
     dataset: Dataset,
     label: str,
     key: Sequence[str],
-    key_ids: np.ndarray | None,
     champion_features: Mapping[str, str] | None,
     suites: Sequence[Suite],
 ) -> tuple[list[str], dict[str, Validation]]:
     """Raises on a blocking failure; otherwise returns the warnings, and what GX said."""
-    faults, validation = _built_in(dataset, label, key, key_ids)
+    faults, validation = _built_in(dataset, label, key)
     warnings: list[str] = []
     validations = {"data": validation}
     if champion_features is not None:
@@ -40,9 +39,7 @@ def check_data(
     return warnings, validations
 
 
-def _built_in(
-    dataset: Dataset, label: str, key: Sequence[str], key_ids: np.ndarray | None
-) -> tuple[list[str], Validation]:
+def _built_in(dataset: Dataset, label: str, key: Sequence[str]) -> tuple[list[str], Validation]:
     table, codes = dataset.table, dataset.labels.codes
     frame = pd.DataFrame({"label": np.where(codes < 0, np.nan, codes)})
     expectations = {
@@ -54,9 +51,10 @@ def _built_in(
             gxe.ExpectTableRowCountToBeBetween(min_value=MIN_TABLE_ROWS)
         ),
     }
-    if key_ids is not None:
-        blank = np.all([table.series(name).astype("str").str.strip().fillna("").eq("") for name in key], axis=0)
-        frame["key"] = pd.arrays.IntegerArray(key_ids.view(np.int64), blank)
+    if key:
+        # As written, not as hashed: "aB3" and "Ab3" share a side, to be safe, but may well be two customers.
+        text = pd.DataFrame({name: table.series(name).astype("str").str.strip().fillna("") for name in key})
+        frame["key"] = text.groupby(list(text), sort=False).ngroup().mask(text.eq("").all(axis=1))
         expectations[f"the key {listing(key)} is blank in"] = gxe.ExpectColumnValuesToNotBeNull(column="key")
         expectations[
             f"the key {listing(key)} must be unique (use split.group for a customer's rows), but repeats in"

@@ -16,8 +16,12 @@ _TRUTH = {"true": "1", "false": "0"}
 
 
 def spelling(value: object) -> str:
-    """How a label is shown: trimmed, with 1.0 as 1."""
+    """How a label is shown: trimmed, with 1.0 as 1. A code such as 007 keeps its zeros."""
     text = unicodedata.normalize("NFC", str(value)).strip()
+    return text if text.isdigit() else _plain_number(text)
+
+
+def _plain_number(text: str) -> str:
     if whole := _WHOLE_NUMBER.fullmatch(text):
         return str(int(whole[1]))
     return str(float(text)) if _DECIMAL.fullmatch(text) else text
@@ -25,7 +29,7 @@ def spelling(value: object) -> str:
 
 def label_key(value: object) -> str:
     """The same for every spelling of one label."""
-    text = " ".join(spelling(unicodedata.normalize("NFKC", str(value))).casefold().split())
+    text = _plain_number(" ".join(unicodedata.normalize("NFKC", str(value)).casefold().split()))
     return _TRUTH.get(text, text)
 
 

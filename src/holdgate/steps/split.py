@@ -41,8 +41,7 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
         dataset = prepare(read_table(data, setting, [data.label, *data.key]), config)
         table, hasher = dataset.table, Hasher(dataset.table, data.label)
         key = Identity.of("key", list(map(table.find, data.key)))
-        key_ids = hasher.ids(key) if data.key else None
-        warnings, validations = check_data(dataset, data.label, data.key, key_ids, champion_features, suites["data"])
+        warnings, validations = check_data(dataset, data.label, data.key, champion_features, suites["data"])
         # Coding the labels against themselves finds a wrong positive label, slice or weight before any training.
         layout = predictions_for(table, config, [Said(predictions=table.series(data.label))])
     with about(loaded.origin):
@@ -50,7 +49,7 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
     if lone := [name for name, rows in zip(layout.classes, np.bincount(layout.truth), strict=False) if 0 < rows < 3]:
         warnings.append(f"classes with only a row or two, which may be typing slips: {listing(lone)}")
     foreign_ids = foreign_training_ids(config, setting, dataset, key)
-    if len(foreign_ids) and not pd.Index(key_ids).isin(foreign_ids).any():
+    if len(foreign_ids) and not pd.Index(hasher.ids(key)).isin(foreign_ids).any():
         warnings.append(
             f"none of the {len(foreign_ids):,} keys in model.trained_on is in the table: are they spelt alike?"
         )

@@ -11,6 +11,9 @@ from holdgate.release import __version__
 from holdgate.store.registry import Registry
 from holdgate.store.run import Run
 
+_SECTIONS = ("data", "model", "monitor", "predictions")
+_LOCATIONS = ("path", "file", "trained_on", "spark")
+
 
 @dataclass(frozen=True)
 class Trigger:
@@ -36,7 +39,7 @@ def libraries(config: Config) -> dict[str, str]:
     return {"holdgate": __version__} | {name: metadata.version(name) for name in names}
 
 
-def _without_secrets(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_secrets(inner) for key, inner in value.items()}
-    return redact(value) if isinstance(value, str) else value
+def _without_secrets(section: dict[str, Any]) -> dict[str, Any]:
+    """Locations may hold credentials, and no later step needs them."""
+    inner = {key: _without_secrets(value) for key, value in section.items() if key in _SECTIONS and value}
+    return section | inner | {key: redact(section[key]) for key in _LOCATIONS if section.get(key)}

@@ -1,5 +1,6 @@
 """Step 2: fit the model on the training rows alone, and save it."""
 
+import re
 from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
@@ -101,7 +102,7 @@ def _unchanged_champion(run: Run, table: Table) -> Version | None:
 def _label_type(classes: list[str]) -> Any:
     if {name.lower() for name in classes} == {"true", "false"}:
         return "boolean"
-    return "integer" if all(name.removeprefix("-").isdecimal() and len(name) < 19 for name in classes) else "text"
+    return "integer" if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes) else "text"
 
 
 def _foreign_outputs(run: Run, estimator: Any) -> list[str]:

@@ -66,12 +66,13 @@ def fit(template: Any, frame: pd.DataFrame, target: np.ndarray, weight: np.ndarr
     while isinstance(last, Pipeline):
         name, last = last.steps[-1]
         path.append(name)
-    if (
-        isinstance(last, HistGradientBoostingClassifier)
-        and last.early_stopping == "auto"
-        and np.bincount(target).min() < 2
-    ):
-        last.set_params(early_stopping=False)  # its validation split refuses a class of one
+    if isinstance(last, HistGradientBoostingClassifier):
+        if last.early_stopping == "auto" and np.bincount(target).min() < 2:
+            last.set_params(early_stopping=False)  # its validation split refuses a class of one
+        # It also fails on a column that has no value among the rows it samples; a constant is harmless.
+        fewest = 1 if len(frame) <= 10_000 else 5 + len(frame) // 10_000
+        if (sparse := frame.count() < fewest).any():
+            frame = frame.assign(**dict.fromkeys(frame.loc[:, sparse].select_dtypes("number"), 0.0))
     options = {} if weight is None else {reduce("{1}__{0}".format, reversed(path), "sample_weight"): weight}
     try:
         return estimator.fit(frame, target, **options)
