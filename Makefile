@@ -27,7 +27,7 @@ bench: .venv/ready
 	.venv/bin/python benchmarks/speed.py
 
 simulate: .venv/ready
-	.venv/bin/python benchmarks/coverage.py
+	OMP_NUM_THREADS=1 .venv/bin/python benchmarks/coverage.py
 
 up: .env
 	docker compose up --build

@@ -56,8 +56,9 @@ def simulate(setting: Setting, repeats: int) -> dict[str, Any]:
     for _ in range(repeats):
         evaluation = holdgate.evaluate(**setting.draw(rng, setting.rows))
         covered.append([(m := evaluation.find(name)).low <= truth[name] <= m.high for name in NAMES])
-        claims += rule_claims(rules, evaluation, {"champion": evaluation})
-        claims += guard_claims(evaluation, GATE_RULES, [], True, None)[-2:]
+        rivals = {"champion": evaluation}
+        claims += rule_claims(rules, evaluation, rivals)
+        claims += guard_claims(evaluation, GATE_RULES, [], rivals, None)[-2:]
     passed = np.array([entry["outcome"] == "pass" for entry in judge(claims)[0]]).reshape(repeats, -1)
     return {
         "covered": np.mean(covered, 0),
@@ -95,4 +96,4 @@ def main(repeats: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)

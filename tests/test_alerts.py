@@ -64,6 +64,19 @@ def test_each_outcome_has_its_own_message(project, cli, inbox):
     assert "broke" in message["title"] and "gone.csv" in message["message"]
 
 
+def test_moves_by_hand_are_announced_with_promotions(project, cli, inbox):
+    project.run()
+    rejected = project.run(model=DUMMY, alerts={"promotions": True})
+    inbox()
+    cli("promote", "churn", rejected["run"], "--reason", "a trial")
+    assert "in place of version 2" in cli("rollback", "churn", "--reason", "it failed").out
+    promoted, rolled_back = inbox()
+    assert promoted["title"] == "holdgate: churn was promoted by hand to version 2"
+    assert (
+        rolled_back["title"] == "holdgate: churn was rolled back to version 1" and "it failed" in rolled_back["message"]
+    )
+
+
 def test_a_failed_delivery_is_visible_changes_nothing_and_only_it_is_retried(project, cli, webhook, monkeypatch):
     monkeypatch.setenv("HOLDGATE_ALERT_URL", f"{webhook.url} json://127.0.0.1:{free_port()}/s3cret")
     ran = cli("run", project.write(model=DUMMY), "--json")
@@ -103,5 +116,5 @@ def test_monitoring_alerts_once_on_a_regression_and_once_on_recovery(project, cl
     assert monitor(bad) == (1, 600, ["holdgate: churn version 1 has regressed in production"])
     assert monitor(bad) == (1, 600, [])
     assert monitor(bad[:8]) == (3, 8, [])
-    assert monitor(good) == (0, 600, ["holdgate: churn has recovered: version 1 meets its rules"])
+    assert monitor(good) == (0, 600, ["holdgate: churn has recovered: its champion, version 1, meets its rules"])
     assert monitor(good) == (0, 600, [])

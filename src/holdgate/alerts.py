@@ -38,7 +38,7 @@ def alert_for(result: Mapping[str, Any], promotions: bool, link: str | None = No
         topic, stays = "monitor", "Champion figures are this model's own, at its promotion."
         state, headline, level = {
             "rejected": (f"regressed {version}", f"version {version} has regressed in production", "failure"),
-            "approved": ("recovered", f"has recovered: version {version} meets its rules", "success"),
+            "approved": ("recovered", f"has recovered: its champion, version {version}, meets its rules", "success"),
         }[verdict]
     elif verdict != "approved":
         state, level = verdict, "failure" if verdict == "rejected" else "warning"
@@ -59,6 +59,15 @@ def alert_for(result: Mapping[str, Any], promotions: bool, link: str | None = No
     report = link or result.get("report")
     body = "\n".join([*map(_inert, filter(None, lines)), *([f"Report: {report}"] if report else [])])
     return Alert(name, topic, state, f"holdgate: {name} {headline}", body, level)
+
+
+def moved(event: Mapping[str, Any]) -> Alert:
+    """A person has moved the champion."""
+    name, how = event["name"], "rolled back" if event["kind"] == "rollback" else "promoted by hand"
+    lines = [f"By: {event['actor']}", f"Why: {event['reason'] or 'no reason was given'}"]
+    lines += [f"It replaces version {event['previous']}."] if event["previous"] else []
+    title = f"holdgate: {name} was {how} to version {event['version']}"
+    return Alert(name, f"event {event['id']}", event["kind"], title, "\n".join(map(_inert, lines)), "info")
 
 
 def broke(name: str, error: object, topic: str | None = None, link: str | None = None) -> Alert:

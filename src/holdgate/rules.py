@@ -23,6 +23,7 @@ Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Kind = Literal["min", "max", "max_worse", "min_better"]
 KINDS: tuple[Kind, ...] = ("min", "max", "max_worse", "min_better")
 EACH = "each"
+AS_PROMOTED = "as promoted"  # the rival that is the champion before its input columns were damaged
 
 
 class Section(BaseModel):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -148,7 +149,7 @@ def test_alerts_go_to_the_connection_and_to_notifiers_and_leave_the_run_failed(a
         == titles
         == (airflow.folder / "notes.txt").read_text().splitlines()
     )
-    assert "/holdgate/dags/holdgate_loud/report?run_id=" in webhook.messages[0]["message"]
+    assert re.search(r"/dags/holdgate_loud/runs/\S+/plugin/holdgate-report$", webhook.messages[0]["message"])
     assert "no such file" in webhook.messages[1]["message"] and "s3cret" not in airflow.log.read_text()
 
 

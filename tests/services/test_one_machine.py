@@ -87,11 +87,21 @@ def test_pages_need_a_login_and_serve_only_known_runs(airflow, runs):
         assert requests.get(f"{airflow.url}/holdgate/{path}", headers=airflow.admin, timeout=30).status_code == 404
 
 
-def test_the_models_page_and_the_report_tab(airflow, runs, page, tmp_path):
-    page.goto(airflow.url)
+def log_in(airflow, page):
     page.fill("input[name=username]", "admin")
     page.fill("input[name=password]", airflow.password)
     page.click("button[type=submit]")
+
+
+def test_the_link_in_an_alert_leads_through_the_login_to_the_report(airflow, runs, page):
+    page.goto(f"{airflow.url}/{runs['bad'].replace('dagRuns', 'runs')}/plugin/holdgate-report")
+    log_in(airflow, page)
+    expect(page.frame_locator("iframe").locator("h1")).to_contain_text("Rejected", timeout=30_000)
+
+
+def test_the_models_page_and_the_report_tab(airflow, runs, page, tmp_path):
+    page.goto(airflow.url)
+    log_in(airflow, page)
     page.wait_for_url(f"{airflow.url}/")
     page.wait_for_load_state("networkidle")
     page.errors.clear()  # Airflow's own 401s, from before the login

@@ -63,6 +63,42 @@ def test_with_too_few_shared_rows_the_comparison_is_unpaired_and_still_blocks(pr
     assert guard(result, "regression")["outcome"] == "fail"
 
 
+@pytest.mark.parametrize(
+    ("usage", "key", "cause"),
+    [
+        (0, "customer", "one value or none ('usage')"),
+        (None, "customer", "one value or none ('usage')"),
+        (0, None, "one value or none ('usage')"),
+        (lambda frame: frame.usage.to_numpy()[::-1], "customer", "values of known rows have changed"),
+    ],
+)
+def test_a_broken_column_that_handicaps_the_champion_too_does_not_let_a_worse_model_in(project, usage, key, cause):
+    rules = [ANY, {"metric": "roc_auc", "max_worse": 0.02}]
+    project.run(customers(3000), {"key": key}, rules=rules)
+    result = project.run(customers(3000).assign(usage=usage), {"key": key}, rules=rules)
+    assert result["rules"][1]["outcome"] == "pass" and cause in result["warnings"][-1]
+    assert guard(result, "regression")["outcome"] == "fail" and "the champion's earlier" in result["reason"]
+    assert project.champion == 1
+
+
+def test_a_change_of_units_that_only_the_champion_suffers_from_is_no_obstacle(project):
+    project.run(customers(3000))
+    result = project.run(customers(3000).assign(usage=lambda frame: frame.usage * 100))
+    assert result["version"] == 2 and "values of known rows have changed" in result["warnings"][-1]
+
+
+def test_a_column_that_was_always_constant_is_no_sign_of_damage(project):
+    project.run(customers().assign(country="pt"))
+    assert not any("one value" in warning for warning in project.run(grown(1).assign(country="pt"))["warnings"])
+
+
+def test_a_world_that_has_got_harder_is_a_warning(project):
+    project.run(customers(3000))
+    harder = customers(3000, first=5000)
+    result = project.run(harder.assign(usage=harder.usage.to_numpy()[::-1]))
+    assert result["version"] == 2 and "that version 1 had at its promotion" in result["warnings"][-1]
+
+
 def test_added_and_retyped_columns_are_warnings(project):
     project.run()
     warnings = project.run(

@@ -51,7 +51,7 @@ def test_a_growing_table_never_holds_out_a_row_that_trained_a_champion(project, 
         if week < 2:
             promote(run, "a test", "every week promotes")
         if week == 1:
-            assert roll_back("churn").version == 1
+            assert roll_back("churn") == (2, 1)
         frame = pd.concat([frame, customers(len(frame) // 10, seed, first=len(frame))])
 
 

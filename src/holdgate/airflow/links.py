@@ -6,6 +6,7 @@ from urllib.parse import quote, urlsplit
 from airflow.sdk import BaseOperatorLink, conf
 
 PREFIX = "/holdgate"
+REPORT_TAB = "holdgate-report"
 
 
 def base_url() -> str:
@@ -19,6 +20,11 @@ def base_path() -> str:
 
 def report_path(dag_id: str, run_id: str) -> str:
     return f"{PREFIX}/dags/{quote(dag_id)}/report?run_id={quote(run_id, safe='')}"
+
+
+def run_url(dag_id: str, run_id: str) -> str:
+    """A page of Airflow's own, which asks whoever is logged out to log in."""
+    return f"{base_url()}/dags/{quote(dag_id)}/runs/{quote(run_id, safe='')}"
 
 
 class ReportLink(BaseOperatorLink):

@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 
 from airflow.sdk import Connection
 from airflow.sdk.exceptions import AirflowFailException
 
-from holdgate.airflow.links import base_url
+from holdgate.airflow.links import run_url
 from holdgate.alerts import Alert, Target, apprise_targets, broke
 from holdgate.config.schema import Alerts
 
@@ -33,7 +32,7 @@ class BrokenPipelineAlert:
 
         error, task = context.get("exception"), context["ti"]
         if not isinstance(error, NotApproved):
-            link = f"{base_url()}/dags/{quote(task.dag_id)}/runs/{quote(task.run_id, safe='')}"
+            link = run_url(task.dag_id, task.run_id)
             cause = str(error) if isinstance(error, AirflowFailException) else error
             alert = broke(self.name, cause, f"{task.dag_id} {task.run_id}"[:300], link)
             announce(alert, targets(self.alerts, self.notifiers, context))

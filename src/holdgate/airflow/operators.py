@@ -9,7 +9,7 @@ from airflow.sdk import Asset, BaseOperator
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from holdgate.airflow.connections import connection_url
-from holdgate.airflow.links import ReportLink, base_url, report_path
+from holdgate.airflow.links import REPORT_TAB, ReportLink, run_url
 from holdgate.airflow.notifying import NotApproved, Notifier, targets
 from holdgate.config import Config, Job, Loaded, load_config, merge, parse_config
 from holdgate.errors import InputError, PromotionRefused, printable
@@ -54,7 +54,7 @@ class _StepOperator(BaseOperator):
     def _conclude(self, config: Config, result: dict[str, Any], context: Any) -> dict[str, Any]:
         from holdgate.steps.announce import conclude
 
-        link = base_url() + report_path(self.dag_id, context["run_id"])
+        link = f"{run_url(self.dag_id, context['run_id'])}/plugin/{REPORT_TAB}"
         result = conclude(config, result, targets(config.alerts, self.notifiers, context), link)
         return {"delivery_failures": result.get("delivery_failures", [])}
 

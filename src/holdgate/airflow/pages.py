@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from holdgate.airflow.links import PREFIX, base_path
+from holdgate.airflow.links import PREFIX, REPORT_TAB, base_path
 
 
 async def _app(scope: Any, receive: Any, send: Any) -> None:
@@ -19,6 +19,6 @@ VIEWS = [
         "name": "holdgate report",
         "href": f"{base_path()}{PREFIX}/dags/{{DAG_ID}}/report?run_id={{RUN_ID}}",
         "destination": "dag_run",
-        "url_route": "holdgate-report",
+        "url_route": REPORT_TAB,
     },
 ]

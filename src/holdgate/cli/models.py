@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from holdgate.cli.predictions import Sheet
 from holdgate.cli.shell import Json, Junit, Markdown, Name, Reply, export, progress, refuse_overwriting, write_file
-from holdgate.errors import HoldgateError, counted
+from holdgate.errors import HoldgateError, InputError, PromotionRefused, counted
 
 RunId = Argument(help="A run's id, or a unique part of it.")
 _LATEST_RUNS = 15
@@ -130,16 +130,16 @@ def promote(
     from holdgate.steps.promote import promote as promote_run
 
     found = find_run(name, run)
-    result = promote_run(found, current_user(), reason)
+    try:
+        result = promote_run(found, current_user(), reason)
+    except PromotionRefused as error:  # nothing broke: the run that was named is the wrong one
+        raise InputError(str(error)) from None
+    number = result["version"]
     if result["promotion"] == "superseded":
-        number = result["version"]
-        raise HoldgateError(f"that run is version {number}. Restore it with: holdgate rollback {name} --to {number}")
-    line = (
-        f"Version {result['version']} is the champion."
-        if result["version"]
-        else "That run's model is already the champion."
-    )
-    return _after_a_move(name, result, line)
+        raise InputError(f"that run is version {number}. Restore it with: holdgate rollback {name} --to {number}")
+    if result["promotion"] == "unchanged":
+        return Reply(result, ["That run's model is already the champion."])
+    return _after_a_move(name, result, f"Version {number} is the champion.")
 
 
 def rollback(
@@ -151,8 +151,10 @@ def rollback(
     """Make an earlier version the champion again."""
     from holdgate.steps.history import roll_back
 
-    version = roll_back(name, to, reason).version
-    return _after_a_move(name, {"champion": version}, f"Version {version} is the champion.")
+    was, version = roll_back(name, to, reason)
+    if version == was:
+        return Reply({"champion": version}, [f"Version {version} is already the champion."])
+    return _after_a_move(name, {"champion": version}, f"Version {version} is the champion, in place of version {was}.")
 
 
 def prune(
@@ -186,9 +188,9 @@ def sync(name: Name, as_json: Json = False) -> Reply:
 
 
 def _after_a_move(name: str, document: dict[str, Any], line: str) -> Reply:
-    from holdgate.steps.announce import mirror_if_used
+    from holdgate.steps.announce import announce_move
 
-    failures = mirror_if_used(name)
+    failures = announce_move(name)
     return Reply(document | {"delivery_failures": failures}, [line, *(f"Warning: {failure}." for failure in failures)])
 
 

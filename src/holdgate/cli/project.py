@@ -61,6 +61,8 @@ def init(
     shown = [f"Left as it was: {name}" for name in kept if not name.startswith("vendor/")] + [
         f"Wrote the project in {directory}."
     ]
+    if data and (copy := f"include/data/{Path(data).name}") in files:
+        shown.append(f"Runs read a copy of the table, {directory / copy}. Put new rows there, or change data.path.")
     if not secrets_only:
         shown += [
             f"  Try the gate:   holdgate run {directory / config}",

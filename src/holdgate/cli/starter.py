@@ -49,7 +49,7 @@ def starter_files(data: str, label: str, positive: str | None, sheet: str | None
         'schedule: "@weekly"',
         "",
         "data:",
-        f"  path: {_quoted(path)}",
+        f"  path: {_quoted(path)}" + ("  # a copy: put new rows there, or point this at the source" if files else ""),
         *([f"  sheet: {_quoted(sheet)}"] if sheet else []),
         f"  label: {_quoted(table.find(label))}  # {len(table):,} rows of {printable(listing(classes))}",
         *(

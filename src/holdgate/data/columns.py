@@ -76,6 +76,12 @@ def refuse_unreadable(raw: Table, typed: Table, kinds: Mapping[str, ColumnKind])
                 )
 
 
+def is_constant(table: Table, name: str) -> bool:
+    """One value or none, a gap counting as a value. The first rows usually settle it."""
+    column = table.column(name)
+    return all(part.null_count == len(part) or len(part.unique()) == 1 for part in (column[:1000], column))
+
+
 def _without_gaps(column: pa.ChunkedArray) -> pa.ChunkedArray:
     values = pc.utf8_trim_whitespace(column.drop_null())
     return values.filter(pc.invert(pc.is_in(pc.ascii_lower(values), pa.array(GAP_MARKS))))

@@ -41,23 +41,23 @@ class Claim:
     skipped: str = ""  # why it does not apply
 
 
-def rule_claims(rules: Sequence[Rule], evaluation: Evaluation, rivals: Mapping[str, Evaluation] | None) -> list[Claim]:
-    """`rivals` holds the evaluation beside each past champion, or is None if there is nothing to compare with."""
-    own, indexes = _index(evaluation), {name: _index(each) for name, each in (rivals or {}).items()}
+def rule_claims(rules: Sequence[Rule], evaluation: Evaluation, rivals: Mapping[str, Evaluation] | str) -> list[Claim]:
+    """`rivals` holds the evaluation beside each past champion, or says why there is nothing to compare with."""
+    besides = {} if isinstance(rivals, str) else rivals
+    own, indexes = _index(evaluation), {name: _index(each) for name, each in besides.items()}
     claims = []
     for rule in rules:
         labels = rule.labels(evaluation.classes, evaluation.positive)
         for kind, limit in rule.limits:
             about = {"rule": rule.text(kind), "severity": rule.severity, "metric": rule.metric, kind: limit}
             compares = kind in ("max_worse", "min_better")
-            if compares and rivals is None:
-                claims.append(Claim(about, skipped="there is no champion to compare with"))
+            if compares and isinstance(rivals, str):
+                claims.append(Claim(about, skipped=rivals))
                 continue
             table = indexes.get(rule.rival, {}) if compares else own
             found = [m for label in labels for m in table.get((rule.metric, label, rule.slicing), [])]
-            checks = [limit_check(rule, kind, m, len(found)) for m in found] or [
-                Check.impossible("it was not measured")
-            ]
+            checks = [limit_check(rule, kind, m, len(found), besides.get(rule.rival, evaluation)) for m in found]
+            checks = checks or [Check.impossible("it was not measured")]
             claims.append(Claim(about, checks, bool(rule.by) or rule.label == EACH, rule.when_unsure == "pass"))
     return claims
 
@@ -69,7 +69,7 @@ def _index(evaluation: Evaluation) -> dict[tuple[str, str | None, str | None], l
     return table
 
 
-def limit_check(rule: Rule, kind: Kind, m: Measurement, groups: int) -> Check:
+def limit_check(rule: Rule, kind: Kind, m: Measurement, groups: int, beside: Evaluation) -> Check:
     limit, compares = getattr(rule, kind), kind in ("max_worse", "min_better")
     figures = m.to_dict(rule.min_rows) | {"metric": m.metric, "class": m.label, "slice": m.slice, "rows": m.rows}
     judged: Any = m.change if compares else m
@@ -88,20 +88,20 @@ def limit_check(rule: Rule, kind: Kind, m: Measurement, groups: int) -> Check:
 
     alpha = 1 - (rule.confidence or 0.95)
     assured = possible = point = margin(judged.value) - judged.error
-    advice = ""
+    advice, bounds = "", None
     if rule.confidence:
-        assured = by_bound(min, alpha)
-        possible = by_bound(max, alpha)
+        assured, possible, bounds = by_bound(min, alpha), by_bound(max, alpha), judged.bounds(alpha)
         if rule.when_unsure == "pass":  # here the optimistic bound decides, so binning error counts against it
-            possible = by_bound(max, alpha / groups) - 2 * judged.error
+            possible, bounds = by_bound(max, alpha / groups) - 2 * judged.error, judged.bounds(alpha / groups)
         advice = rows_to_settle(judged.rows, point, assured, possible)
+    rival = beside.extras.get("rival", "the champion's") if compares else None
     return Check(
         assured,
         possible,
         evidence=judged.rows - rule.min_rows,
         best_case=by_bound(max, alpha / groups),
         comfort=point,
-        finding=_finding(m, compares, direction * threshold, judged.bounds(alpha) if rule.confidence else None),
+        finding=_finding(m, rival, direction * threshold, bounds),
         lacking=f"{_subject(m)} rests on {counted(judged.rows, 'row')} of evidence, and needs {rule.min_rows}",
         advice=advice,
         figures=figures,
@@ -131,13 +131,13 @@ def _subject(m: Measurement) -> str:
     return m.metric + (f" of {m.label}" if m.label else "") + (f" where {m.by} is {m.slice}" if m.by else "")
 
 
-def _finding(m: Measurement, compares: bool, limit: float, bounds: tuple[float, float] | None) -> str:
+def _finding(m: Measurement, rival: str | None, limit: float, bounds: tuple[float, float] | None) -> str:
     if m.cause:
         return f"{_subject(m)} is undefined: {m.cause}"
     reach = ""
     if bounds and math.isfinite(sum(bounds)):
         reach = f" (one-sided bounds {shown(bounds[0], limit)} to {shown(bounds[1], limit)})"
-    if compares and m.change:
+    if rival and m.change:
         change = f"a change of {shown(m.change.value, limit)}{reach}"
-        return f"{_subject(m)} is {shown(m.value)} against the champion's {shown(m.change.champion)}, {change}"
+        return f"{_subject(m)} is {shown(m.value)} against {rival} {shown(m.change.champion)}, {change}"
     return f"{_subject(m)} is {shown(m.value, limit)}{reach}"

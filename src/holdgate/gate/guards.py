@@ -9,11 +9,10 @@ from holdgate.errors import counted
 from holdgate.gate.checks import Check, Claim, limit_check, rows_to_settle, shown
 from holdgate.metrics.evaluation import Evaluation
 from holdgate.metrics.intervals import normal_bounds
-from holdgate.metrics.measurement import MIN_ROWS
-from holdgate.rules import Rule
+from holdgate.metrics.measurement import MIN_ROWS, TOLERANCE
+from holdgate.rules import AS_PROMOTED, Rule
 
 LEAK_BLOCKS, LEAK_WARNS = 0.975, 0.9
-TOLERANCE = 0.01
 _STRICTLY = 1e-9
 _TEXT = {
     "overlap": "neither model trained on a row it is judged on",
@@ -28,7 +27,7 @@ def guard_claims(
     evaluation: Evaluation,
     rules: Sequence[Rule],
     waived: Sequence[str],
-    has_champion: bool,
+    rivals: Mapping[str, Evaluation] | str,
     facts: Mapping[str, Any] | None,
 ) -> list[Claim]:
     """`facts` come from the split and the training rows; a bare table of predictions has none."""
@@ -37,9 +36,7 @@ def guard_claims(
         _claim("overlap", _overlap(facts)) if facts else _claim("overlap", skipped=no_training_rows),
         _claim("leak", _leak(facts["strongest_columns"])) if facts else _claim("leak", skipped=no_training_rows),
         _claim("no_skill", [_no_skill(evaluation)]),
-        _regression(evaluation, rules)
-        if has_champion
-        else _claim("regression", skipped="there is no champion to compare with"),
+        _claim("regression", skipped=rivals) if isinstance(rivals, str) else _regression(evaluation, rules, rivals),
     ]
     if facts and facts["withdrawn"]:
         finding = f"version {facts['withdrawn']} came from the same data and settings, and was rolled back"
@@ -105,7 +102,7 @@ def _no_skill(evaluation: Evaluation) -> Check:
     )
 
 
-def _regression(evaluation: Evaluation, rules: Sequence[Rule]) -> Claim:
+def _regression(evaluation: Evaluation, rules: Sequence[Rule], rivals: Mapping[str, Evaluation]) -> Claim:
     def targets(rule: Rule) -> list[tuple[str, str | None]]:
         return [(rule.metric, label) for label in rule.labels(evaluation.classes, evaluation.positive)]
 
@@ -119,16 +116,19 @@ def _regression(evaluation: Evaluation, rules: Sequence[Rule]) -> Claim:
     ]
     watched += [target for rule in blocking for target in targets(rule)]
     replaced = {same(target) for rule in blocking if rule.compares and not rule.by for target in targets(rule)}
-    kept = {same(target): target for target in watched if same(target) not in replaced}
-    overall = {(m.metric, m.label): m for m in evaluation.measurements if not m.by}
-    # A metric that has a value only slice by slice is the rule's own business.
-    found = [m for target in kept.values() if (m := overall.get(target)) and not math.isnan(m.value)]
+    found = []
+    # The user's comparisons never look at the champion as promoted, so there they replace nothing.
+    for beside, left_out in [(evaluation, replaced), (rivals.get(AS_PROMOTED), set())]:
+        if beside:
+            kept = {same(target): target for target in watched if same(target) not in left_out}
+            overall = {(m.metric, m.label): m for m in beside.measurements if not m.by}
+            # A metric that has a value only slice by slice is the rule's own business.
+            found += [(m, beside) for own in kept.values() if (m := overall.get(own)) and not math.isnan(m.value)]
     if not found:
         return _claim("regression", skipped="the rules' own comparisons replace it")
-    checks = []
-    for m in found:
-        rule = Rule.model_validate(
-            {"metric": m.metric, "max_worse": TOLERANCE, "confidence": 0.95, "when_unsure": "pass"}
-        )
-        checks.append(limit_check(rule, "max_worse", m, len(found)))
+    limit = {"max_worse": TOLERANCE, "confidence": 0.95, "when_unsure": "pass"}
+    checks = [
+        limit_check(Rule.model_validate({"metric": m.metric} | limit), "max_worse", m, len(found), beside)
+        for m, beside in found
+    ]
     return replace(_claim("regression", checks), grouped=True, pass_when_unsure=True)

@@ -36,8 +36,9 @@ def decide(
     suites: Sequence[Suite] = (),
 ) -> Decision:
     require_blocking_limit(config.rules)
-    claims = rule_claims(config.rules, evaluation, rivals)
-    claims += guard_claims(evaluation, config.rules, config.waive, rivals is not None, facts)
+    alone = "this is the champion itself" if facts and facts["unchanged"] else "there is no champion to compare with"
+    claims = rule_claims(config.rules, evaluation, rivals or alone)
+    claims += guard_claims(evaluation, config.rules, config.waive, rivals or alone, facts)
     entries, table, validation = judge(claims)
     own_entries, validations = judge_metrics(evaluation, suites)
     rules = [entry for entry in entries if "guard" not in entry] + own_entries

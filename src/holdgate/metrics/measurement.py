@@ -8,6 +8,7 @@ from holdgate.metrics.definitions import METRICS
 from holdgate.metrics.intervals import exact_bounds, normal_bounds
 
 MIN_ROWS = 10
+TOLERANCE = 0.01  # a change smaller than this is not worth a guard's attention
 
 Place = tuple[str, str | None, str | None, str | None]
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from holdgate.alerts import Alert, Target, alert_for
-from holdgate.config import Config
+from holdgate.alerts import Alert, Target, alert_for, apprise_targets, moved
+from holdgate.config import Config, parse_config
 from holdgate.errors import HoldgateError, describe
 
 log = logging.getLogger("holdgate")
@@ -54,12 +54,17 @@ def mirror(name: str) -> list[str]:
     return []
 
 
-def mirror_if_used(name: str) -> list[str]:
-    """For commands that have no config: the latest version's says whether MLflow is used."""
+def announce_move(name: str) -> list[str]:
+    """After a promotion or rollback by hand. Those have no config, so the latest version's says whom to tell."""
     from holdgate.store.registry import Registry
 
-    versions = Registry().versions(name)
-    return mirror(name) if versions and versions[max(versions)].frozen["config"].get("mlflow") else []
+    registry = Registry()
+    versions = registry.versions(name)
+    config = parse_config(Config, versions[max(versions)].frozen["config"])
+    failures = (
+        announce(moved(registry.events(name)[-1]), apprise_targets(config.alerts)) if config.alerts.promotions else []
+    )
+    return failures + (mirror(name) if config.mlflow else [])
 
 
 def conclude(

@@ -8,7 +8,7 @@ from typing import Any
 from holdgate.errors import HoldgateError, InputError, listing, suggest
 from holdgate.store.registry import Registry
 from holdgate.store.run import Run
-from holdgate.store.version import MODEL, Version
+from holdgate.store.version import MODEL
 
 _BULKY = ("train.parquet", "train_ids.parquet", "rows.parquet", MODEL, "model.source")
 
@@ -46,8 +46,11 @@ def find_run(name: str, run_id: str | None = None) -> Run:
     return Run(name, matches[0])
 
 
-def roll_back(name: str, to: int | None = None, reason: str | None = None) -> Version:
-    """Restore a version: by default the one that the champion replaced, passing over any that were withdrawn."""
+def roll_back(name: str, to: int | None = None, reason: str | None = None) -> tuple[int, int]:
+    """Restore a version: by default the one that the champion replaced, passing over any that were withdrawn.
+
+    Returns the champion before and after.
+    """
     from holdgate.steps.past import open_version
 
     registry = Registry()
@@ -66,7 +69,7 @@ def roll_back(name: str, to: int | None = None, reason: str | None = None) -> Ve
         raise HoldgateError(f"version {to} cannot be restored: {error}") from None
     if to != champion.version:
         registry.roll_back(versions[to], champion.version, current_user(), reason)
-    return versions[to]
+    return champion.version, to
 
 
 def prune(name: str, keep: int, days: float, dry_run: bool = False) -> dict[str, int]:

@@ -5,7 +5,7 @@ from typing import Any
 from holdgate.errors import InputError, PromotionRefused
 from holdgate.store.registry import Registry
 from holdgate.store.run import Run
-from holdgate.store.version import keep_as_version, read_sealed
+from holdgate.store.version import MODEL, keep_as_version, read_sealed
 
 
 def needs_approval(run: Run) -> bool:
@@ -34,6 +34,8 @@ def promote(run: Run, person: str | None = None, reason: str | None = None) -> d
         read_sealed(run.folder, record["seal"])
         return {"version": None, "promotion": "unchanged"}
     if not any(version.run == run.id for version in registry.versions(run.name).values()):
+        if not run.folder.has(MODEL):
+            raise PromotionRefused(f"the model of run {run.id} is gone; `holdgate prune` removes those of old runs.")
         keep_as_version(run.folder, run.name, run.id, record["seal"])
     version = {"name": run.name, "run": run.id, "seal": record["seal"]}
     version |= {key: run.frozen[key] for key in ("fingerprint", "recipe")}

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from holdgate.config import Config, Loaded
+from holdgate.data.columns import is_constant
 from holdgate.data.dataset import prepare
 from holdgate.data.identity import Hasher, Identity
 from holdgate.data.predictions import predictions_for
@@ -88,6 +89,7 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
         "classes": layout.classes,
         "positive": None if layout.positive is None else layout.classes[layout.positive],
         "features": dataset.features,
+        "constant": [name for name in table.names if is_constant(table, name)],
         "decimal": table.decimal,
         "day_first": table.day_first,
         "identity": [identity.kind, identity.columns],

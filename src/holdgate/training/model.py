@@ -106,6 +106,8 @@ class Model:
 
     def scores(self, table: Table) -> np.ndarray:
         frame = feature_frame(self.as_in_training(table), self.card.features, self.card.prepared)
+        if not len(frame):
+            return np.empty((0, len(self.card.outputs)))
         try:
             scores = raw_scores(self.estimator, frame)
         except Exception as error:

@@ -1,0 +1,129 @@
+"""A run's hold-out, measured beside past champions in the fairest way that can be had."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from holdgate.config import Config
+from holdgate.data.table import Table, fold
+from holdgate.errors import InputError, listing
+from holdgate.metrics.evaluation import Evaluation
+from holdgate.metrics.measurement import MIN_ROWS, TOLERANCE, Measurement
+from holdgate.steps.measuring import measure_outputs
+from holdgate.steps.past import beside_figures, figures_at_promotion
+from holdgate.store.run import Run
+from holdgate.store.version import Version
+
+MIN_SHARED = 0.25
+
+
+class Holdout:
+    def __init__(self, run: Run, config: Config, cutoff: float | None, curves: bool) -> None:
+        self._run, self._config, self._cutoff, self._curves = run, config, cutoff, curves
+        self._table = Table(run.folder.read_table("holdout.parquet"))
+        self._ids = run.folder.read_table("holdout_ids.parquet").to_pandas()
+        self._own = run.folder.read_table("predictions.parquet").to_pandas()
+        if not config.split.group and self._ids["unit"].duplicated().mean() > 0.05:
+            # Copies are not fresh evidence, so intervals take each set of them as a group.
+            arrow = self._table.arrow.append_column("holdgate copies", [pd.factorize(self._ids["unit"])[0]])
+            split = config.split.model_copy(update={"group": "holdgate copies"})
+            self._table, self._config = Table(arrow), config.model_copy(update={"split": split})
+
+    def measure(self, *others: pd.DataFrame, rows: np.ndarray | None = None) -> Evaluation:
+        table, own = (self._table, self._own) if rows is None else (self._table.take(rows), self._own.iloc[rows])
+        classes, curves = self._run.frozen["classes"], self._curves and rows is None
+        return measure_outputs(table, self._config, classes, [own, *others], self._cutoff, curves=curves)
+
+    def beside(self, version: Version, failure: str | None) -> tuple[Evaluation, str | None]:
+        """The best comparison that can be had, and a warning if it is not the usual one."""
+        try:
+            if failure is None:
+                return self.measure(self._predictions_of(version)), None
+        except InputError as error:  # it knows other classes
+            failure = str(error)
+        evaluation, basis = self.beside_as_promoted(version)
+        cause = f"version {version.version} could not be scored ({failure.rstrip('.')})"
+        return evaluation, f"{cause}, so it is compared by {basis}"
+
+    def beside_as_promoted(self, version: Version) -> tuple[Evaluation, str]:
+        """Compare with what the version did at its promotion, and say on what basis."""
+        alone = self.measure()
+        if (shared := self._on_stored_predictions(version)) is None:
+            return beside_figures(alone, figures_at_promotion(version)), "its figures at promotion, unpaired"
+        changes = {m.place: m.change for m in shared.measurements}
+        for m in alone.measurements:
+            m.change = changes.get(m.place)
+        alone.extras["champion"] = shared.extras["champion"]
+        return alone, f"its stored predictions for the {shared.rows:,} hold-out rows both share"
+
+    def damage_to(self, champion: Version) -> str | None:
+        """A sign that today's columns handicap the champion, which would make any challenger look good."""
+        now, then = ({fold(name) for name in own["constant"]} for own in (self._run.frozen, champion.frozen))
+        if collapsed := [name for name in champion.frozen["features"] if fold(name) in now - then]:
+            return f"columns that varied for the champion now hold one value or none ({listing(collapsed)})"
+        rows, stored = self._stored_predictions(champion)
+        today = self._predictions_of(champion).iloc[rows]
+        if len(rows) < MIN_ROWS or np.array_equal(today, stored):
+            return None
+        m = self._headline(rows, today, stored)
+        if m.change and m.change.value < -TOLERANCE:
+            fall = f"from {m.change.champion:.3f} to {m.value:.3f}"
+            return f"the values of known rows have changed, and the champion's {m.metric} on them fell {fall}"
+        return None
+
+    def champion_on_new_rows(self, champion: Version) -> dict[str, Any] | None:
+        """Its score on rows that look new to it, beside its figure at promotion."""
+        rows, then = np.flatnonzero(self._judged_at(champion) < 0), headline(figures_at_promotion(champion))
+        if len(rows) < MIN_ROWS:
+            return None
+        now = self._headline(rows, self._predictions_of(champion).iloc[rows])
+        if (
+            now.metric != then.metric
+            or now.rows < MIN_ROWS
+            or math.isnan(spread := math.hypot(now.spread, then.spread))
+        ):
+            return None
+        return {"metric": then.metric, "now": now.value, "then": then.value, "spread": spread}
+
+    def _headline(self, rows: np.ndarray, *outputs: pd.DataFrame) -> Measurement:
+        job = self._config.model_copy(update={"rules": [], "slices": []})
+        return headline(measure_outputs(self._table.take(rows), job, self._run.frozen["classes"], outputs))
+
+    def _on_stored_predictions(self, version: Version) -> Evaluation | None:
+        rows, stored = self._stored_predictions(version)
+        if len(rows) < max(MIN_ROWS, MIN_SHARED * len(self._table)):
+            return None
+        try:
+            shared = self.measure(stored, rows=rows)
+        except InputError:
+            return None
+        return None if shared.positive and min(shared.class_rows) < MIN_ROWS else shared
+
+    def _stored_predictions(self, version: Version) -> tuple[np.ndarray, pd.DataFrame]:
+        """The rows that were in the version's hold-out too, and what it said of them then."""
+        judged_at = self._judged_at(version)
+        rows = np.flatnonzero(judged_at >= 0)
+        return rows, version.folder.read_table("predictions.parquet").to_pandas().iloc[judged_at[rows]]
+
+    def _judged_at(self, version: Version) -> np.ndarray:
+        return self._ids[f"judged_at_{version.version}"].to_numpy()
+
+    def _predictions_of(self, version: Version) -> pd.DataFrame:
+        return self._run.folder.read_table(f"predictions_{version.version}.parquet").to_pandas()
+
+
+def headline(evaluation: Evaluation) -> Measurement:
+    found = evaluation.find("roc_auc") or evaluation.find("balanced_accuracy")
+    assert found, "balanced accuracy is always measured"
+    return found
+
+
+def fall_since_promotion(evaluation: Evaluation, champion: Version) -> str | None:
+    """A warning, not a block: when the world has got harder, the retrain is still the better model."""
+    m = headline(beside_figures(evaluation, figures_at_promotion(champion)))
+    if m.change and not math.isnan(m.change.spread) and m.change.bounds(0.01)[1] < -TOLERANCE:
+        then = f"the {m.change.champion:.3f} that version {champion.version} had at its promotion"
+        return f"{m.metric} is {m.value:.3f}, well below {then}: has the data changed?"
+    return None
