@@ -23,6 +23,8 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'
         ("rules: [{metric: recall, min: 80}]", "outside the range of recall, 0 to 1. For 80%, write 0.8"),
         ("rules: [{metric: recall, min: .nan}]", "finite"),
         ("rules: [{metric: recall, min: 80%}]", "plain number"),
+        ("rules: [{metric: recall, min: 0,8}]", r"rules\[0\]: 8 is not a key. Write numbers with a point"),
+        ("rules: [{metric: recall, min: 0.5, max_worse: }]", r"rules\[0\].max_worse: this is blank"),
         ("rules: [{metric: recall}]", "give a limit"),
         ("rules: [{metric: recall, min: 0.5, severity: blok}]", "'block' or 'warn'"),
         ("rules: [{metric: tp, min: 5, confidence: 0.95}]", "is a count"),

@@ -51,6 +51,13 @@ class Rule(Section):
     severity: Literal["block", "warn"] = "block"
     min_rows: int = Field(10, ge=1, strict=True)
 
+    @field_validator(*KINDS, "confidence", "label", mode="before")
+    @classmethod
+    def _not_blank(cls, value: Any) -> Any:
+        if value is None:
+            raise ValueError("this is blank, so it would check nothing. Give it a value, or remove it.")
+        return value
+
     @field_validator("metric")
     @classmethod
     def _known_metric(cls, name: str) -> str:
@@ -81,6 +88,11 @@ class Rule(Section):
     @property
     def definition(self) -> Metric:
         return METRICS[self.metric]
+
+    @property
+    def rate(self) -> str:
+        """What the regression guard watches for this rule: a count has no interval, but its rate has."""
+        return {"tp": "recall", "fn": "recall", "tn": "tnr", "fp": "tnr"}.get(self.metric, self.metric)
 
     @property
     def limits(self) -> list[tuple[Kind, float]]:

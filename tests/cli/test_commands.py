@@ -2,6 +2,9 @@ import io
 import json
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 import pytest
@@ -152,3 +155,37 @@ def test_the_demo_promotes_then_rejects_and_leaves_other_airflow_homes_alone(cli
     ]
     again = cli("demo")
     assert again.code == 0 and "REJECTED" in again.out and not list(tmp_path.glob("mine*"))
+
+
+def test_a_row_with_only_an_unused_column_filled_in_is_not_taken_for_blank(cli, tmp_path):
+    (path := tmp_path / "p.csv").write_text("id,y,s\n" + "1,1,0.9\n2,0,0.1\n" * 20 + "3,,\n" * 40 + ",,\n")
+    ran = cli("evaluate", path, "--label", "y", "--score", "s")
+    assert ran.code == 2 and "40" in ran.err
+
+
+def test_the_label_cannot_stand_in_for_a_class_score(cli, tmp_path):
+    (path := tmp_path / "p.csv").write_text("y\n" + "1\n0\n" * 20)
+    assert "both as the label and as a model's output" in cli("evaluate", path, "--label", "y", "--score", "1=y").err
+
+
+def test_a_signed_url_is_read_and_its_signature_kept_out_of_reports(cli, tmp_path):
+    pd.DataFrame(dict(zip("ys", scored(), strict=True))).to_csv(tmp_path / "p.csv", index=False)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url, files = f"http://127.0.0.1:{server.server_port}/p.csv?sig=s3cret", [tmp_path / "r.html", tmp_path / "r.md"]
+        ran = cli("evaluate", url, "--label=y", "--score=s", "--report", files[0], "--markdown", files[1], "--json")
+        server.shutdown()
+    assert ran.json["rows"] == 400 and "s3cret" not in ran.out + "".join(file.read_text() for file in files)
+
+
+def test_predict_uses_the_encoding_and_decimal_mark_of_training(project, cli):
+    frame = customers()[["customer", "churned"]].assign(
+        income=[f"{50_000 + round(5000 * usage):,}".replace(",", ".") for usage in customers().usage],
+        city=customers().calls.gt(0).map({True: "Łódź", False: "Poznań"}),
+    )
+    frame.to_csv(project.table, index=False, sep="\t", encoding="cp1250")
+    result = project.run(data={"encoding": "cp1250", "decimal": ","})
+    held = frame.customer.isin(project.side(result, "holdout").customer)
+    served = pd.Series(cli("predict", "churn", project.table, "--json").json["predictions"])
+    assert (served == frame.churned)[held].mean() == result["metrics"]["accuracy"]["value"]
+    assert holdgate.load_champion("churn").predict(frame[:0]).tolist() == []

@@ -237,3 +237,14 @@ def test_numbers_kept_as_text_in_a_sheet_follow_its_other_text(tmp_path, clean):
     texts = {"income": FRAME.income.map(german), "visits": FRAME.visits.map(lambda n: german(n)[:-3])}
     FRAME.assign(**texts).to_excel(path := tmp_path / "t.xlsx", index=False)
     assert content(read(path)) == clean
+
+
+def test_an_archive_must_hold_one_table(tmp_path, clean):
+    with zipfile.ZipFile(path := tmp_path / "t.zip", "w") as archive:
+        archive.writestr("__MACOSX/._a.csv", b"\0")
+        archive.writestr("a.csv", CSV)
+    assert content(read(path)) == clean
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("b.csv", CSV)
+    with pytest.raises(InputError, match=r"holds 2 files \('a.csv', 'b.csv'\)"):
+        read(path)

@@ -159,6 +159,32 @@ def test_a_users_metrics_suite_fails_closed(project, column, metric, low, fault)
     assert result["verdict"] == ("rejected" if fault else "approved") and (fault or "") in result["reason"]
 
 
+@pytest.mark.parametrize(("metric", "fault"), [("acuracy", "matches no row"), ("accuracy", "undefined in 1 row")])
+def test_an_expectation_on_two_columns_fails_closed_too(project, metric, fault):
+    own = gx.expectations.ExpectColumnPairValuesAToBeGreaterThanB(
+        column_A="change", column_B="champion", row_condition=Column("metric") == metric
+    )
+    [expectation] = gx.ExpectationSuite("own", [own]).to_json_dict()["expectations"]
+    result = project.run(**suite(project, "metrics", expectation))
+    assert result["verdict"] == "rejected" and fault in result["reason"]
+
+
+def test_predictions_made_elsewhere_get_the_configs_data_checks(project, cli):
+    frame = customers().assign(p=lambda f: (f.usage + f.calls > 0.5).map({True: "yes", False: "no"}))
+
+    def check(frame, *options, **keys):
+        config = project.write(frame, predictions={"prediction": "p"}, **keys)
+        return cli("check", "--config", config, "--json", *options)
+
+    assert check(frame).code == check(frame.drop(columns="customer")).code == 0
+    assert "must be unique" in check(frame.assign(customer="C1")).json["error"]
+    assert "on 'tenure'" in check(frame, **suite(project, "data", between("tenure", min_value=9))).json["error"]
+    warned = check(frame, **suite(project, "data", between("tenure", "warning", min_value=9)))
+    assert warned.code == 0 and "on 'tenure'" in warned.json["warnings"][0]
+    frame.to_parquet(path := project.folder / "p.parquet")
+    assert "checked in memory" in check(frame, path, "--stream").json["error"]
+
+
 @pytest.mark.parametrize(
     ("frame", "message"),
     [

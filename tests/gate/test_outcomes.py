@@ -163,3 +163,17 @@ def test_a_class_with_9_percent_recall_is_blocked():
     assert result.verdict == "rejected" and "recall of c is 0.091" in result.reason
     with pytest.raises(InputError, match="add class: each or one label, or use recall_macro"):
         holdgate.check(labels, predictions=predictions, rules=[{"metric": "recall", "min": 0.6}])
+
+
+def test_the_regression_guard_watches_a_count_through_its_rate():
+    champion = {"champion_predictions": table(950, 50, 50, 950)[1]}
+    assert check((900, 100, 0, 1000), ANY, **champion)["verdict"] == "approved"
+    assert check((900, 100, 0, 1000), {"metric": "fn", "max": 500}, **champion)["verdict"] == "rejected"
+
+
+def test_a_comparison_that_the_guard_could_not_make_is_a_warning():
+    labels, scores = scored()
+    result = holdgate.check(labels, scores, champion_predictions=scores >= 0.5, rules=[ANY]).to_dict()
+    assert result["warnings"] == [
+        "the regression guard passed only in part: the champion has no roc_auc to compare with"
+    ]

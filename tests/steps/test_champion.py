@@ -208,3 +208,32 @@ def test_replay_shows_what_other_limits_would_have_done_and_changes_nothing(proj
         config = project.write(rules=[{"metric": "accuracy", "min": limit}])
         assert f"{passed} of 1 would pass" in cli("replay", config).out
     assert cli("history", "churn", "--json").json == past
+
+
+def test_labels_spelt_anew_are_still_compared(project):
+    frame, rules = customers(3000), [{"metric": "recall", "min": 0.3}]
+    project.run(frame, rules=rules, cutoff=0.25)
+    result = project.run(frame.replace({"yes": "1", "no": "0"}), {"positive": None}, rules=rules, cutoff=0.5)
+    assert "the regression guard failed: recall" in result["reason"]
+
+
+def test_another_label_column_is_a_warning(project):
+    project.run()
+    result = project.run(customers().rename(columns={"churned": "left"}), {"label": "left"})
+    assert "the label is now 'left', but the champion learnt 'churned'" in result["warnings"][0]
+
+
+def test_a_withdrawn_model_is_known_by_its_predictions_whatever_the_config_says(project, cli):
+    project.run()
+    project.run(grown(1))
+    cli("rollback", "churn")
+    assert guard(project.run(data={"positive": "Yes"}, cutoff=0.5), "withdrawn")["outcome"] == "fail"
+
+
+def test_promoting_the_wrong_run_by_hand_is_bad_input(project, cli):
+    stale = project.run(model=DUMMY)["run"]
+    project.run()
+    pruned = project.run(model=DUMMY)["run"]
+    assert "run again" in (ran := cli("promote", "churn", stale, "--reason", "x")).err and ran.code == 2
+    cli("prune", "--keep", 0)
+    assert "holdgate prune" in (ran := cli("promote", "churn", pruned, "--reason", "x")).err and ran.code == 2

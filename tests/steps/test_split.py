@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from holdgate import InputError
 from holdgate.config import load_config
 from holdgate.data.identity import hash_rows
 from holdgate.data.table import Table
@@ -167,3 +168,26 @@ def test_drifting_values_ask_for_a_key_and_the_key_then_recognises_the_old_rows(
 def test_truly_new_rows_without_a_key_are_not_taken_for_drift(project):
     project.run(customers(2000), NO_KEY, model=FOREST)
     assert project.run(customers(2000, seed=1), NO_KEY, model=FOREST)["verdict"] == "approved"
+
+
+def test_a_renamed_key_still_identifies_rows_whose_values_drift(project):
+    first = project.run()
+    later = customers().rename(columns={"customer": "account"}).assign(tenure=lambda f: f.tenure + 1)
+    second = project.run(later, {"key": "account"})
+    assert set(project.side(second, "holdout").account) == set(project.side(first, "holdout").customer)
+
+
+def test_a_key_that_the_champion_never_had_does_not_switch_off_the_watch_for_drift(project):
+    project.run(customers(3000).drop(columns="customer"), NO_KEY, model=FOREST)
+    result = project.run(customers(3000).assign(usage=lambda f: f.usage + 0.001), model=FOREST)
+    assert result["verdict"] == guard(result, "overlap")["outcome"] == "inconclusive"
+
+
+def test_months_order_by_time_or_are_refused(project):
+    def monthly(spelling):
+        months = pd.date_range("2023-06-01", periods=10, freq="MS").repeat(60)
+        return held(project, customers().assign(month=months.strftime(spelling)), split={"time": "month"})
+
+    assert monthly("%b %Y") == monthly("%m/%Y") == set(customers().customer[480:])
+    with pytest.raises(InputError, match=r"looks like month.year"):
+        monthly("%m.%Y")

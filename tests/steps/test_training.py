@@ -1,4 +1,5 @@
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -98,6 +99,7 @@ def test_a_build_function_and_an_estimator_with_no_scores(project):
     [
         ({"estimator": "sklearn.svm.SVCC"}, "Did you mean 'SVC'"),
         ({"estimator": "nowhere.Model"}, "cannot import"),
+        ({"estimator": "sklearn.linear_model.LinearRegression"}, "not a classifier"),
         ({"estimator": "os.getcwd"}, "not a class with fit and predict"),
         ({"estimator": "sklearn.svm.SVC", "params": {"CC": 1}}, "model.params"),
         ({"estimator": "sklearn.svm.SVC", "params": {"C": -1}}, "could not be fitted"),
@@ -171,6 +173,7 @@ def test_the_learning_curve_uses_training_rows_only(project):
 LEAKS = {
     "a copy": lambda churned, rng: churned.map({"yes": "closed", "no": "open"}),
     "a noisy copy": lambda churned, rng: (churned == "yes") ^ (rng.random(len(churned)) < 0.01),
+    "a numeric code": lambda churned, rng: 2 * rng.integers(8, size=len(churned)) + (churned == "yes"),
     "an amount": lambda churned, rng: (churned == "yes") * 10 + rng.random(len(churned)),
     "a date only leavers have": lambda churned, rng: pd.Series(pd.date_range("2020", periods=len(churned))).where(
         churned == "yes"
@@ -226,3 +229,36 @@ def test_a_column_with_values_only_in_the_holdout(project, model):
     held = project.side(project.through("split"), "holdout").customer
     frame = customers().assign(late=lambda f: f.usage.where(f.customer.isin(held)))
     assert project.run(frame, model=model)["version"] == 1
+
+
+PIPELINE = """
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+COLUMNS = {columns}
+
+def choose(frame):
+    return frame[COLUMNS].to_numpy()
+
+def build():
+    return make_pipeline(FunctionTransformer(choose), LogisticRegression(C={c}))
+"""
+
+
+def test_editing_a_pipeline_retrains_but_never_alters_the_champion(project, monkeypatch):
+    (project.folder / "team").mkdir()
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def run(columns, c):
+        (project.folder / "team/pipes.py").write_text(PIPELINE.format(columns=columns, c=c))
+        sys.modules.pop("team.pipes", None)
+        return project.run(customers(3000), model={"build": "team.pipes:build", "trust": ["team.pipes.choose"]})
+
+    run(["usage", "calls"], 1)
+    retrained = run(["usage", "calls"], 0.5)
+    assert retrained["version"] == 2 and retrained["warnings"] == []
+    worse = run(["usage", "tenure"], 0.5)
+    assert worse["verdict"] == "rejected" and "stored predictions" in worse["warnings"][-1]
+    with pytest.raises(holdgate.HoldgateError, match=r"the code of 'team.pipes.choose' has changed"):
+        holdgate.load_champion("churn")

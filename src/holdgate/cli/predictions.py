@@ -18,7 +18,7 @@ from holdgate.cli.shell import (
     verdict_reply,
     write_file,
 )
-from holdgate.errors import InputError
+from holdgate.errors import InputError, redact
 
 Label = Annotated[str | None, Option(help="The column of true labels.")]
 Score = Annotated[list[str] | None, Option(help="The positive class's scores; or CLASS=COLUMN, once per class.")]
@@ -70,7 +70,7 @@ def evaluate(
 
         job = load_config(config, overrides).config if config else parse_config(Job, merge({}, overrides))
         result = measure_source(job, Setting(), curves=curves or bool(report)).to_dict()
-        return _reply(result, Path(file).name, report, markdown, None, curves)
+        return _reply(result, Path(redact(file)).name, report, markdown, None, curves)
 
 
 def check(

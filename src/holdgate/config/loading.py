@@ -128,6 +128,9 @@ def _word(section: type[BaseModel], fault: Mapping[str, Any]) -> str:
         message = f"this should be a mapping with keys such as {', '.join(list(keys)[:5])}."
     elif fault["type"] == "string_pattern_mismatch":  # never quoted: a URL given for url_env is a secret
         message = f"this should be {_FORMS[place.rpartition('.')[2]]}."
+    elif fault["type"] == "invalid_key":
+        place = place.rpartition("[")[0]
+        message = f"{fault['input']!r} is not a key. Write numbers with a point, such as 0.8."
     elif fault["type"] == "float_type":
         message = "this should be a plain number, such as 0.8."
     else:

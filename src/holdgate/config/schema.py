@@ -150,7 +150,7 @@ class Alerts(Section):
     """An Airflow connection whose password holds Apprise URLs."""
     url_env: Variable = "HOLDGATE_ALERT_URL"
     promotions: bool = False
-    """Also announce promotions that have no warnings."""
+    """Also announce promotions that have no warnings, and moves made by hand."""
 
 
 class Assets(Section):

@@ -46,13 +46,14 @@ def read_delimited(opener: Opener, source: Source, expected: Sequence[str], only
         places = [place for place in places if fold(header[place]) in wanted or place == places[-1]]
 
     # Parsing plain numbers as they are read saves time and memory. A surprise further down means reading as text.
-    point_is_usual = layout.separator != ";"
     numeric = {}
-    if decimal == "." or (decimal is None and point_is_usual):
-        for place in places:
-            cells = [row[place] for row in layout.sample if len(row) == len(header)]
-            if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
-                numeric[str(place)] = pa.float64() if "." in "".join(cells) else pa.int64()
+    for place in places:
+        cells = [row[place] for row in layout.sample if len(row) == len(header)]
+        if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
+            if "." not in "".join(cells):
+                numeric[str(place)] = pa.int64()
+            elif decimal == ".":
+                numeric[str(place)] = pa.float64()
     try:
         try:
             arrow, ragged = _parse(opener, layout, places, numeric, source)
@@ -66,7 +67,10 @@ def read_delimited(opener: Opener, source: Source, expected: Sequence[str], only
     if len(last) and is_text(last) and re.search(r"[\r\n].*[\r\n]\Z", last[-1].as_py() or "", re.DOTALL):
         raise InputError(f"a quote opened in row {len(last):,} of the data is never closed. Close or remove it.")
     notes = [f"Rows skipped for having the wrong number of fields: {ragged:,}."] if ragged else []
-    return name_columns(Table(arrow, decimal, point_is_usual, notes=notes), header)
+    table = name_columns(Table(arrow, decimal, point_is_usual=layout.separator != ";", notes=notes), header)
+    if len(table) < len(arrow) and len(places) < len(header):  # a row is blank only if the other columns are too
+        return read_delimited(opener, source, expected, only_expected=False)
+    return table
 
 
 def _sniff(opener: Opener, source: Source, expected: Sequence[str]) -> _Layout:

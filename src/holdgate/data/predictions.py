@@ -35,9 +35,8 @@ def predictions_in(table: Table, job: Job, known_classes: Sequence[str] = ()) ->
         own_cutoff = cutoff if columns.champion_cutoff is None else columns.champion_cutoff
         models.append((columns.champion_score, columns.champion_prediction, own_cutoff))
     for score, prediction, _ in models:
-        if table.find(str(job.data.label)) in [
-            table.find(name) for name in (score, prediction) if isinstance(name, str)
-        ]:
+        outputs = [prediction, *(score.values() if isinstance(score, dict) else [score])]
+        if table.find(str(job.data.label)) in map(table.find, filter(None, outputs)):
             raise InputError(f"column {job.data.label!r} is named both as the label and as a model's output.")
     said = [Said(_scores(table, score), table.series(guess) if guess else None, cut) for score, guess, cut in models]
     return predictions_for(table, job, said, known_classes)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import zipfile
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,7 @@ import pyarrow as pa
 from holdgate.config.schema import Source
 from holdgate.data.delimited import read_delimited
 from holdgate.data.table import Table, about, find_column, release_memory, unique_names
-from holdgate.errors import HoldgateError, InputError, describe, redact
+from holdgate.errors import HoldgateError, InputError, counted, describe, listing, redact
 
 _COMPRESSION = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip", ".zst": "zstd"}
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -116,6 +117,8 @@ def _read_path(location: str, source: Source, expected: Sequence[str], only_expe
         if "://" not in location and not compression:
             return pa.OSFile(location)
         files, path = filesystem(location)
+        if compression == "zip":
+            return _only_member(zipfile.ZipFile(files.open(path, "rb")))
         return files.open(path, "rb", compression=compression)
 
     try:
@@ -143,6 +146,13 @@ def _read_path(location: str, source: Source, expected: Sequence[str], only_expe
         if is_input and not isinstance(error, MemoryError):
             raise InputError(f"cannot be read: {describe(error)}") from None
         raise HoldgateError(f"{redact(location)} cannot be read: {describe(error)}") from None
+
+
+def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
+    names = [name for name in archive.namelist() if not name.endswith(("/", ".DS_Store")) and "__MACOSX" not in name]
+    if len(names) != 1:
+        raise InputError(f"the archive holds {counted(len(names), 'file')} ({listing(names, 5)}). Give it one table.")
+    return archive.open(names[0])
 
 
 def _read_json_lines(file: IO[bytes]) -> Table:

@@ -74,7 +74,7 @@ def limit_check(rule: Rule, kind: Kind, m: Measurement, groups: int, beside: Eva
     figures = m.to_dict(rule.min_rows) | {"metric": m.metric, "class": m.label, "slice": m.slice, "rows": m.rows}
     judged: Any = m.change if compares else m
     if compares and (judged is None or (math.isnan(judged.champion) and not m.cause)):
-        return Check.impossible(f"the champion has no {_subject(m)} to compare with", figures)
+        return Check.impossible(f"the champion has no {_subject(m)} to compare with", figures | {"uncompared": True})
 
     direction = (1 if rule.definition.higher_is_better else -1) if compares else (1 if kind == "min" else -1)
     threshold = direction * limit if not compares else limit if kind == "min_better" else -limit
@@ -139,5 +139,7 @@ def _finding(m: Measurement, rival: str | None, limit: float, bounds: tuple[floa
         reach = f" (one-sided bounds {shown(bounds[0], limit)} to {shown(bounds[1], limit)})"
     if rival and m.change:
         change = f"a change of {shown(m.change.value, limit)}{reach}"
-        return f"{_subject(m)} is {shown(m.value)} against {rival} {shown(m.change.champion)}, {change}"
+        value = m.change.champion + m.change.value
+        where = " on the rows both share" if abs(value - m.value) > 1e-9 else ""
+        return f"{_subject(m)}{where} is {shown(value)} against {rival} {shown(m.change.champion)}, {change}"
     return f"{_subject(m)} is {shown(m.value, limit)}{reach}"

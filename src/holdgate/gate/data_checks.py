@@ -1,13 +1,15 @@
 """GX checks on the input table, before any training."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from great_expectations import expectations as gxe
 
+from holdgate.data.columns import apply_kinds, infer_kind
 from holdgate.data.dataset import Dataset
-from holdgate.data.table import fold
+from holdgate.data.table import Table, fold
 from holdgate.errors import InputError, counted, listing
 from holdgate.gate.expectations import Validation, validate
 from holdgate.gate.suites import Suite, judge_suite
@@ -23,25 +25,7 @@ def check_data(
     suites: Sequence[Suite],
 ) -> tuple[list[str], dict[str, Validation]]:
     """Raises on a blocking failure; otherwise returns the warnings, and what GX said."""
-    faults, validation = _built_in(dataset, label, key)
-    warnings: list[str] = []
-    validations = {"data": validation}
-    if champion_features is not None:
-        warnings, validations["columns"] = _column_changes(dataset.features, champion_features)
-    for number, suite in enumerate(suites, 1):
-        frame = dataset.table.arrow.to_pandas()
-        entries, validations[f"data_{number}"] = judge_suite(frame, suite, dataset.source_rows.tolist())
-        for entry in entries:
-            if entry["outcome"] == "fail":
-                (faults if entry["severity"] == "block" else warnings).append(f"{entry['rule']}: {entry['reason']}")
-    if faults:
-        raise InputError("the data checks failed:\n" + "\n".join(f"  {fault}." for fault in faults))
-    return warnings, validations
-
-
-def _built_in(dataset: Dataset, label: str, key: Sequence[str]) -> tuple[list[str], Validation]:
     table, codes = dataset.table, dataset.labels.codes
-    frame = pd.DataFrame({"label": np.where(codes < 0, np.nan, codes)})
     expectations = {
         f"column {label!r} has no label in": gxe.ExpectColumnValuesToNotBeNull(column="label"),
         f"column {label!r} holds only {listing(dataset.labels.names)}, and training needs two classes": (
@@ -51,6 +35,32 @@ def _built_in(dataset: Dataset, label: str, key: Sequence[str]) -> tuple[list[st
             gxe.ExpectTableRowCountToBeBetween(min_value=MIN_TABLE_ROWS)
         ),
     }
+    frame = pd.DataFrame({"label": np.where(codes < 0, np.nan, codes)})
+    warnings, validations = _check(table, dataset.source_rows, frame, expectations, key, suites)
+    if champion_features is not None:
+        changes, validations["columns"] = _column_changes(dataset.features, champion_features)
+        warnings = changes + warnings
+    return warnings, validations
+
+
+def check_predictions(table: Table, key: Sequence[str], suites: Sequence[Suite]) -> list[str]:
+    """The same for predictions made elsewhere, which need not carry the key."""
+    key = key if table.has(*key) else ()
+    if suites:
+        others = set(table.names) - set(map(table.find, key))
+        table = apply_kinds(table, {name: infer_kind(table, name) for name in others})
+    return _check(table, np.arange(1, len(table) + 1), pd.DataFrame(), {}, key, suites)[0]
+
+
+def _check(
+    table: Table,
+    source_rows: np.ndarray,
+    frame: pd.DataFrame,
+    expectations: dict[str, Any],
+    key: Sequence[str],
+    suites: Sequence[Suite],
+) -> tuple[list[str], dict[str, Validation]]:
+    """`expectations` are about `frame`, each under the words for its failure. The key's are added to them."""
     if key:
         # As written, not as hashed: "aB3" and "Ab3" share a side, to be safe, but may well be two customers.
         text = pd.DataFrame({name: table.series(name).astype("str").str.strip().fillna("") for name in key})
@@ -59,15 +69,25 @@ def _built_in(dataset: Dataset, label: str, key: Sequence[str]) -> tuple[list[st
         expectations[
             f"the key {listing(key)} must be unique (use split.group for a customer's rows), but repeats in"
         ] = gxe.ExpectColumnValuesToBeUnique(column="key")
-    validation = validate(frame, "data", list(expectations.values()))
-    faults = []
-    for text, result in zip(expectations, validation.results, strict=True):
-        if not result.success:
-            if rows := result.result.get("partial_unexpected_index_list"):
-                samples = ", ".join(str(dataset.source_rows[row]) for row in rows)
-                text += f" {counted(result.result['unexpected_count'], 'row')}, such as rows {samples} of the data"
-            faults.append(text)
-    return faults, validation
+    faults: list[str] = []
+    warnings: list[str] = []
+    validations = {}
+    if expectations:
+        validations["data"] = validate(frame, "data", list(expectations.values()))
+        for text, result in zip(expectations, validations["data"].results, strict=True):
+            if not result.success:
+                if rows := result.result.get("partial_unexpected_index_list"):
+                    samples = ", ".join(str(source_rows[row]) for row in rows)
+                    text += f" {counted(result.result['unexpected_count'], 'row')}, such as rows {samples} of the data"
+                faults.append(text)
+    for number, suite in enumerate(suites, 1):
+        entries, validations[f"data_{number}"] = judge_suite(table.arrow.to_pandas(), suite, source_rows.tolist())
+        for entry in entries:
+            if entry["outcome"] == "fail":
+                (faults if entry["severity"] == "block" else warnings).append(f"{entry['rule']}: {entry['reason']}")
+    if faults:
+        raise InputError("the data checks failed:\n" + "\n".join(f"  {fault}." for fault in faults))
+    return warnings, validations
 
 
 def _column_changes(now: Mapping[str, str], before: Mapping[str, str]) -> tuple[list[str], Validation]:

@@ -39,7 +39,7 @@ def guard_claims(
         _claim("regression", skipped=rivals) if isinstance(rivals, str) else _regression(evaluation, rules, rivals),
     ]
     if facts and facts["withdrawn"]:
-        finding = f"version {facts['withdrawn']} came from the same data and settings, and was rolled back"
+        finding = f"version {facts['withdrawn']} came from the same data, is this very model, and was rolled back"
         claims.append(_claim("withdrawn", [Check(-1, -1, finding=finding)]))
     return [
         Claim(claim.about | {"waived": True}, skipped="waived") if claim.about["guard"] in waived else claim
@@ -65,7 +65,7 @@ def _overlap(facts: Mapping[str, Any]) -> list[Check]:
             f"the champion's {drift['metric']} is {shown(drift['now'])} on rows that look new, "
             f"against {shown(drift['then'])} at its promotion"
         )
-        advice = "they may be its training rows with changed values. Set data.key to the column that identifies a row"
+        advice = "they may be its training rows with changed values. Set data.key to an id column that both tables have"
         checks.append(Check(TOLERANCE - excess, 0, finding=finding, advice=advice))
     return checks
 
@@ -104,12 +104,12 @@ def _no_skill(evaluation: Evaluation) -> Check:
 
 def _regression(evaluation: Evaluation, rules: Sequence[Rule], rivals: Mapping[str, Evaluation]) -> Claim:
     def targets(rule: Rule) -> list[tuple[str, str | None]]:
-        return [(rule.metric, label) for label in rule.labels(evaluation.classes, evaluation.positive)]
+        return [(rule.rate, label) for label in rule.labels(evaluation.classes, evaluation.positive)]
 
     def same(target: tuple[str, str | None]) -> tuple[str, str | None]:
         return target[0].replace("tpr", "recall"), target[1] or evaluation.positive
 
-    blocking = [rule for rule in rules if rule.severity == "block" and not rule.definition.is_count]
+    blocking = [rule for rule in rules if rule.severity == "block"]
     watched: list[tuple[str, str | None]] = [
         ("balanced_accuracy", None),
         ("roc_auc" if evaluation.positive else "roc_auc_macro", None),

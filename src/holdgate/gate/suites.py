@@ -73,29 +73,35 @@ def judge_suite(
     """An expectation fails if it raised, if it matched no row, or if it passed over a gap in `never_missing`."""
     expectations, witnesses = _build(suite), {}
     for position, expectation in enumerate(expectations):
-        column, condition = getattr(expectation, "column", None), getattr(expectation, "row_condition", None)
-        if column and (condition or column in never_missing):
-            options = (
-                {"row_condition": condition, "condition_parser": expectation.condition_parser} if condition else {}
-            )
-            witnesses[position] = gxe.ExpectColumnValuesToNotBeNull(column=column, **options)
+        condition = getattr(expectation, "row_condition", None)
+        options = {"row_condition": condition, "condition_parser": expectation.condition_parser} if condition else {}
+        for column in _columns(expectation) or frame.columns[:1]:
+            if condition or column in never_missing:
+                witnesses[position, column] = gxe.ExpectColumnValuesToNotBeNull(column=column, **options)
     validation = validate(frame, "suite", [*expectations, *witnesses.values()])
     witnessed = dict(zip(witnesses, validation.results[len(expectations) :], strict=True))
 
     entries = []
     for position, (expectation, result) in enumerate(zip(expectations, validation.results, strict=False)):
-        column = getattr(expectation, "column", None)
+        columns = _columns(expectation)
         fault = None if result.success else describe_failure(result, row_names)
-        if not fault and (witness := witnessed.get(position)) is not None:
+        for (owner, column), witness in witnessed.items():
+            if fault or owner != position:
+                continue
             if not witness.result.get("element_count"):
                 fault = "its row_condition matches no row"
             elif not witness.success and column in never_missing and "null" not in expectation.expectation_type:
                 fault = f"undefined in {describe_failure(witness, row_names)}"
-        subject = f"{suite['file']}: {expectation.expectation_type}" + (f" on {column!r}" if column else "")
+        subject = f"{suite['file']}: {expectation.expectation_type}" + (f" on {listing(columns)}" if columns else "")
         severity = "block" if expectation.severity.value == "critical" else "warn"
         outcome = "fail" if fault else "pass"
         entries.append({"rule": subject, "outcome": outcome, "severity": severity, "reason": fault or "it held"})
     return entries, validation
+
+
+def _columns(expectation: Any) -> list[str]:
+    single = (getattr(expectation, name, None) for name in ("column", "column_A", "column_B"))
+    return [*filter(None, single), *(getattr(expectation, "column_list", None) or [])]
 
 
 def describe_failure(result: Any, row_names: Sequence[Any]) -> str:

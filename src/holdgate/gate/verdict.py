@@ -57,6 +57,10 @@ def decide(
         for entry in rules + guards
         if entry.get("warning") or (entry["severity"] == "warn" and entry["outcome"] in _WORST_FIRST[:2])
     ]
+    for entry in blocking:
+        gaps = [group["reason"] for group in entry.get("groups", []) if group.get("uncompared")]
+        if gaps and entry["outcome"] == "pass":
+            warnings.append(f"{_subject(entry)} passed only in part: {', '.join(gaps[:3])}")
     document = {
         "verdict": verdict,
         "reason": reason,
@@ -148,7 +152,10 @@ def _closeness(check: Check) -> tuple[float, float]:
     return (-1e300, 0) if check.assured != check.assured else (check.comfort, check.assured)
 
 
+def _subject(entry: Mapping[str, Any]) -> str:
+    return f"the {entry['guard']} guard" if "guard" in entry else f"the rule {entry['rule']}"
+
+
 def _sentence(entry: Mapping[str, Any]) -> str:
-    subject = f"the {entry['guard']} guard" if "guard" in entry else f"the rule {entry['rule']}"
     verb = {"fail": "failed", "inconclusive": "is unsettled", "pass": "passed narrowly"}[entry["outcome"]]
-    return f"{subject} {verb}: {entry['reason']}"
+    return f"{_subject(entry)} {verb}: {entry['reason']}"

@@ -73,6 +73,11 @@ class Holdout:
             return f"the values of known rows have changed, and the champion's {m.metric} on them fell {fall}"
         return None
 
+    def repeats(self, version: Version) -> bool:
+        """Whether the challenger is a version of the same data over again, by its settings or its predictions."""
+        stored = version.folder.read_table("predictions.parquet").to_pandas()
+        return version.recipe == self._run.frozen["recipe"] or np.array_equal(stored, self._own)
+
     def champion_on_new_rows(self, champion: Version) -> dict[str, Any] | None:
         """Its score on rows that look new to it, beside its figure at promotion."""
         rows, then = np.flatnonzero(self._judged_at(champion) < 0), headline(figures_at_promotion(champion))

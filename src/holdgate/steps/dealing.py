@@ -62,12 +62,7 @@ def deal_rows(
     if config.model.file:
         held = ~pd.Index(units).isin(units[known == TRAIN])
     elif how.time:
-        if (missing := table.series(how.time).isna()).any():
-            raise InputError(
-                f"column {how.time!r} has no time in {counted(missing.sum(), 'row')}, the first being row "
-                f"{dataset.source_rows[missing.argmax()]:,} of the data. split.time needs one in every row."
-            )
-        held = deal_by_time(table.series(how.time).to_numpy(), known, how.holdout)
+        held = deal_by_time(_times(dataset, how.time), known, how.holdout)
     else:
         held = deal(units, layout.truth, known, how.holdout, how.seed)
     if not held.any():
@@ -82,6 +77,18 @@ def deal_rows(
         new = new[~pd.Index(hasher.ids(own)[new]).duplicated()]
         record.append(own, hasher.ids(own)[new], sides[new])
     return identity, units, held
+
+
+def _times(dataset: Dataset, name: str) -> np.ndarray:
+    times = dataset.table.series(name)
+    if (missing := times.isna()).any():
+        raise InputError(
+            f"column {name!r} has no time in {counted(missing.sum(), 'row')}, the first being row "
+            f"{dataset.source_rows[missing.argmax()]:,} of the data. split.time needs a date or a number in every row."
+        )
+    if times.dtype.kind == "f" and times.between(1, 13).all() and (times % 1).between(0.19, 0.21).all():
+        raise InputError(f"column {name!r} looks like month.year, as in {times[0]:.4f}. Write it as 2024-01.")
+    return times.to_numpy()
 
 
 def split_summary(config: Config, layout: Predictions, held: np.ndarray) -> dict[str, Any]:

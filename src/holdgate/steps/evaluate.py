@@ -47,7 +47,10 @@ def assess(run: Run, config: Config, curves: bool = False) -> Assessment:
     holdout = Holdout(run, config, scoring["cutoff"], curves)
     warnings = [*frozen["warnings"], *filter(None, [training.get("warning")])]
     facts = {"overlap": frozen["overlap"], "strongest_columns": training["strongest_columns"]}
-    facts |= {"unchanged": scoring["unchanged"], "withdrawn": None if scoring["unchanged"] else frozen["withdrawn"]}
+    facts |= {"unchanged": scoring["unchanged"], "withdrawn": None}
+    if not scoring["unchanged"]:
+        withdrawn = [Version(**stored) for stored in frozen["withdrawn"]]
+        facts["withdrawn"] = max((version.version for version in withdrawn if holdout.repeats(version)), default=None)
 
     if scoring["unchanged"] or not frozen["rivals"]:
         evaluation, rivals = holdout.measure(), None
@@ -62,7 +65,7 @@ def assess(run: Run, config: Config, curves: bool = False) -> Assessment:
         evaluation = rivals["champion"]
         warnings += filter(None, caveats.values())
         if not caveats[champion]:
-            facts["drift"] = None if config.data.key else holdout.champion_on_new_rows(champion)
+            facts["drift"] = None if frozen["champion_by_key"] else holdout.champion_on_new_rows(champion)
             if damage := holdout.damage_to(champion):
                 rivals[AS_PROMOTED], basis = holdout.beside_as_promoted(champion)
                 rivals[AS_PROMOTED].extras["rival"] = "the champion's earlier"

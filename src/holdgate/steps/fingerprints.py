@@ -1,6 +1,7 @@
 """Hashes that tell whether a run repeats an earlier one."""
 
 import json
+import sys
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
@@ -28,8 +29,7 @@ def fingerprint(run: Run, config: Config, setting: Setting, dataset: Dataset) ->
             raise InputError(f"model.file: there is no file {redact(location)}.") from None
         run.folder.write("model.source", code)
     elif config.model.build:
-        module = PathFinder.find_spec(config.model.build.partition(":")[0], [str(setting.folder)])
-        code = Path(module.origin).read_bytes() if module and module.origin else b""
+        code = _build_code(config.model.build, setting.folder)
 
     def digest(*parts: Any) -> str:
         return sha256(json.dumps(parts, sort_keys=True).encode())
@@ -45,3 +45,12 @@ def fingerprint(run: Run, config: Config, setting: Setting, dataset: Dataset) ->
         "recipe": recipe,
         "fingerprint": digest(recipe, settings, versions),
     }
+
+
+def _build_code(build: str, folder: Path) -> bytes:
+    """The function's whole package, and the modules beside the config that it may import."""
+    files = list(folder.glob("*.py"))
+    if top := PathFinder.find_spec(build.partition(":")[0].partition(".")[0], [*sys.path, str(folder)]):
+        files += [file for place in top.submodule_search_locations or [] for file in Path(place).rglob("*.py")]
+        files += [Path(top.origin)] if top.origin else []
+    return b"".join(sorted({file.read_bytes() for file in files}))

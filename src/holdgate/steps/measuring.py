@@ -1,14 +1,14 @@
-"""Measure predictions, wherever they are. Imports neither GX nor scikit-learn."""
+"""Measure predictions, wherever they are. Imports no scikit-learn, and GX only for data checks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from holdgate.config import Job
+from holdgate.config import Job, Loaded
 from holdgate.data.predictions import columns_needed, predictions_for, predictions_in
 from holdgate.data.sources import Setting, origin, parquet_dataset, read_table
 from holdgate.data.table import Table, about, fold, release_memory
@@ -36,11 +36,17 @@ def measure_evidence(
     for rule in rules:
         labels = rule.labels(layout.classes, positive)
         wants += [Want(rule.metric, label, by) for by in (None, rule.slicing) for label in labels]
+        wants += [Want(rule.rate, label) for label in labels]
     return measure(evidence, wants, intervals, curves)
 
 
-def measure_source(job: Job, setting: Setting, data: Any = None, **options: Any) -> Evaluation:
-    """A table of predictions: `data` (a pandas or Spark DataFrame), or else the source that the job names."""
+def measure_source(
+    job: Job, setting: Setting, data: Any = None, vet: Callable[[Table], None] | None = None, **options: Any
+) -> Evaluation:
+    """A table of predictions: `data` (a pandas or Spark DataFrame), or else the source that the job names.
+
+    `vet` is shown the whole of that source first.
+    """
     needed = columns_needed(job)
     if data is not None:
         evidence = _partitioned(data, job) if hasattr(data, "mapInArrow") else _in_frame(data, job)
@@ -49,13 +55,32 @@ def measure_source(job: Job, setting: Setting, data: Any = None, **options: Any)
         raise InputError("name the table of predictions: a file, or data.path or data.query in a config.")
     with about(origin(job.data, setting)):
         if (parts := _too_large(job, setting)) is not None:
+            if vet:
+                raise InputError("data.key and suites.data are checked in memory. Remove them, or do not stream.")
             return measure_evidence(_partitioned(parts, job), job.rules, **options)
-        table = read_table(job.data, setting, needed, only_expected=True)
+        table = read_table(job.data, setting, needed, only_expected=not vet)
+        if vet:
+            vet(table)
         evidence, notes = InMemory(predictions_in(table, job)), table.notes
         del table
         release_memory()
         evaluation = measure_evidence(evidence, job.rules, **options)
         return replace(evaluation, notes=notes + evaluation.notes)
+
+
+def measure_checked(loaded: Loaded, setting: Setting, curves: bool) -> tuple[Evaluation, list[str]]:
+    """Measure the config's table of predictions once it has passed the config's data checks, with their warnings."""
+    config, warnings = loaded.config, []
+
+    def vet(table: Table) -> None:
+        from holdgate.gate.data_checks import check_predictions
+        from holdgate.gate.suites import read_suite
+
+        suites = [read_suite(loaded.folder / path) for path in config.suites.data]
+        warnings.extend(check_predictions(table, config.data.key, suites))
+
+    has_checks = config.suites.data or config.data.key
+    return measure_source(config, setting, vet=vet if has_checks else None, curves=curves), warnings
 
 
 def measure_outputs(

@@ -42,6 +42,7 @@ def monitor(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | N
     model, figures = open_version(champion), figures_at_promotion(champion)
 
     with about(origin(source, setting)):
+        source = source.model_copy(update={"encoding": source.encoding or model.card.encoding})
         table = read_table(source, setting, [label, *config.data.key], may_be_empty=True)
         table = model.as_in_training(table.take(np.flatnonzero(encode(table.series(label)).codes >= 0)))
         if not len(table):

@@ -15,7 +15,7 @@ from holdgate.data.split import HOLDOUT, TRAIN, UNKNOWN, look_up
 from holdgate.data.table import Table, fold
 from holdgate.metrics.definitions import METRICS
 from holdgate.metrics.evaluation import Evaluation
-from holdgate.metrics.labels import label_key
+from holdgate.metrics.labels import label_key, position
 from holdgate.metrics.measurement import Change
 from holdgate.rules import EACH, Rule
 from holdgate.store.folder import Folder
@@ -34,6 +34,7 @@ class Seen:
 
     trained: np.ndarray | None  # whether it trained the version; None if that cannot be known
     judged_at: np.ndarray  # its position in the version's stored predictions, or -1
+    by_key: bool = False  # otherwise rows were recognised by their values, which may have drifted
     trained_here: bool = True  # a model trained elsewhere had no hold-out of ours to keep
 
     @property
@@ -61,9 +62,12 @@ def figures_at_promotion(version: Version) -> Evaluation:
 def beside_figures(evaluation: Evaluation, figures: Evaluation) -> Evaluation:
     """The evaluation with its change from figures measured on other rows: an unpaired comparison."""
 
+    # Two classes that are both spelt anew still have their positive class in common.
+    respelt = evaluation.positive and position(evaluation.positive, figures.classes) is None
+
     def keyed(each: Evaluation) -> list[tuple[str, ...]]:
         def label(own: str | None, metric: str) -> str | None:
-            return own or (each.positive if METRICS[metric].per_class else None)
+            return own or (each.positive if METRICS[metric].per_class and not respelt else None)
 
         return [tuple(map(label_key, (m.metric, label(m.label, m.metric), m.by, m.slice))) for m in each.measurements]
 
@@ -109,6 +113,13 @@ def seen_by(version: Version, hasher: Hasher, key: Sequence[str], features: Sequ
     theirs = Identity.of(*frozen["identity"])
     ids, sides = sides_in(version.folder.read_table("rows.parquet"))
 
+    if theirs.kind == "key" and not hasher.can(theirs) and len(key) == len(theirs.columns):
+        # The key may only have been renamed.
+        columns = dict(zip(frozen["config"]["data"]["key"], map(hasher.table.column, key), strict=True))
+        renamed = Hasher(Table(pa.table(columns)), hasher.label)
+        if pd.Index(renamed.ids(theirs)).isin(ids).any():
+            hasher, key = renamed, ()
+
     # If a key is new, or a column is gone, the version's own table is hashed again on what both tables have.
     identity, table = theirs, None
     if (key and Identity.of("key", key) != theirs) or not hasher.can(theirs):
@@ -129,7 +140,7 @@ def seen_by(version: Version, hasher: Hasher, key: Sequence[str], features: Sequ
     judged_at = judged[~judged.index.duplicated()].reindex(ours, fill_value=-1).to_numpy()
     model = frozen["config"].get("model", {})
     trained = look_up(ours, ids, sides) == TRAIN if "file" not in model or "trained_on" in model else None
-    return Seen(trained, judged_at, "file" not in model)
+    return Seen(trained, judged_at, identity.kind == "key", "file" not in model)
 
 
 def _frozen_table(version: Version) -> Table | None:

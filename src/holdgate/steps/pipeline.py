@@ -44,13 +44,14 @@ def run_monitor(loaded: Loaded, setting: Setting | None = None) -> dict[str, Any
 
 def check_source(loaded: Loaded, curves: bool = False, report: str | None = None) -> dict[str, Any]:
     """Gate the table of predictions that the config names."""
-    from holdgate.steps.measuring import measure_source
+    from holdgate.steps.measuring import measure_checked
 
     with alerting_on_error(loaded.config):
-        evaluation = measure_source(loaded.config, Setting(loaded.folder), curves=curves)
+        evaluation, warnings = measure_checked(loaded, Setting(loaded.folder), curves)
         from holdgate.steps.check import check, metric_suites
 
-        result = {"name": loaded.config.name} | check(evaluation, loaded.config, metric_suites(loaded))
+        result: dict[str, Any] = {"name": loaded.config.name} | check(evaluation, loaded.config, metric_suites(loaded))
+        result["warnings"] += warnings
     return conclude(loaded.config, result, apprise_targets(loaded.config.alerts), report)
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from holdgate.config.schema import Source
-from holdgate.data.sources import Setting, origin, read_table
+from holdgate.data.sources import Setting, origin
 from holdgate.data.table import about
 from holdgate.steps.past import open_version
 from holdgate.store.registry import Registry
@@ -12,9 +12,9 @@ from holdgate.store.registry import Registry
 def predict_file(name: str, path: str, sheet: str | None = None) -> tuple[int, pd.DataFrame]:
     """The champion's version, and for each row its key if the file has it, its prediction and its scores."""
     champion = Registry().require_champion(name)
-    model, source = open_version(champion), Source(path=path, sheet=sheet)
-    with about(origin(source, Setting())):
-        table = read_table(source, Setting(), list(model.card.features))
+    model = open_version(champion)
+    with about(origin(Source(path=path), Setting())):
+        table = model.read(path, sheet)
         outputs = model.outputs(table)
     outputs["prediction"] = outputs["prediction"].map(dict(zip(model.card.outputs, model.classes, strict=True)))
     for key in reversed(champion.frozen["config"]["data"].get("key", [])):

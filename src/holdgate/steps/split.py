@@ -13,7 +13,7 @@ from holdgate.data.identity import Hasher, Identity
 from holdgate.data.predictions import predictions_for
 from holdgate.data.sources import Setting, origin, read_table
 from holdgate.data.split import HOLDOUT, TRAIN
-from holdgate.data.table import about
+from holdgate.data.table import about, fold
 from holdgate.errors import InputError, listing
 from holdgate.gate.data_checks import check_data
 from holdgate.gate.suites import read_suite
@@ -49,6 +49,8 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
         _refuse_misfits(config, layout)
     if lone := [name for name, rows in zip(layout.classes, np.bincount(layout.truth), strict=False) if 0 < rows < 3]:
         warnings.append(f"classes with only a row or two, which may be typing slips: {listing(lone)}")
+    if rivals and fold(earlier := rivals["champion"].frozen["config"]["data"]["label"]) != fold(data.label):
+        warnings.append(f"the label is now {data.label!r}, but the champion learnt {earlier!r}: is it the same target?")
     foreign_ids = foreign_training_ids(config, setting, dataset, key)
     if len(foreign_ids) and not pd.Index(hasher.ids(key)).isin(foreign_ids).any():
         warnings.append(
@@ -78,10 +80,8 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
     overlap |= {f"version {n}": None if s.trained is None else int(s.trained[held].sum()) for n, s in seen.items()}
     summary = split_summary(config, layout, held)
     fingerprints = fingerprint(run, config, setting, dataset)
-    withdrawn = registry.withdrawn(config.name)
-    twins = [
-        n for n, v in registry.versions(config.name).items() if n in withdrawn and v.recipe == fingerprints["recipe"]
-    ]
+    numbers = registry.withdrawn(config.name)
+    withdrawn = [version for number, version in registry.versions(config.name).items() if number in numbers]
     facts = {
         "source": origin(data, setting),
         "config_folder": str(loaded.folder),
@@ -95,7 +95,8 @@ def split(loaded: Loaded, setting: Setting | None = None, trigger: Trigger | Non
         "identity": [identity.kind, identity.columns],
         "split": summary,
         "overlap": overlap,
-        "withdrawn": max(twins, default=None),
+        "withdrawn": [asdict(each) for each in withdrawn if each.frozen["data_hash"] == fingerprints["data_hash"]],
+        "champion_by_key": bool(rivals) and seen[rivals["champion"].version].by_key,
         "suites": suites["metrics"],
         "notes": table.notes,
         "warnings": warnings + shortfall_warning(summary),

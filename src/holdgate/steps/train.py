@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from holdgate.training.estimators import build_estimator, fit
 from holdgate.training.features import feature_frame
 from holdgate.training.leaks import strongest_columns
 from holdgate.training.model import Card, score_kind
-from holdgate.training.saving import dump, load_foreign, trusted_by
+from holdgate.training.saving import dump, load_foreign, own_code, trusted_by
 from holdgate.training.tuning import TrainingRows, choose_cutoff, learning_curve
 
 
@@ -68,6 +68,7 @@ def train(run: Run) -> None:
         raise InputError("cutoff: this estimator has neither predict_proba nor decision_function. Remove the cutoff.")
     if cutoff is None and frozen["positive"] is not None:
         cutoff = {"probability": 0.5, "margin": 0.0, "none": None}[kind]
+    content = dump(estimator)
     card = Card(
         outputs=outputs,
         positive=frozen["positive"],
@@ -76,17 +77,19 @@ def train(run: Run) -> None:
         label_type=label_type,
         features=features,
         prepared=prepared,
+        encoding=config.data.encoding,
         decimal=frozen["decimal"],
         day_first=frozen["day_first"],
         libraries=frozen["libraries"],
         trust=trusted_by(config.model),
         code_folder=code_folder,
+        code=own_code(content) if code_folder else {},
         run=run.id,
+        sha256=sha256(content),
     )
-    content = dump(estimator)
     run.folder.write_json("training.json", findings)
     run.folder.write(MODEL, content)
-    run.folder.write_json(CARD, asdict(replace(card, sha256=sha256(content))))
+    run.folder.write_json(CARD, asdict(card))
 
 
 def _unchanged_champion(run: Run, table: Table) -> Version | None:

@@ -18,6 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from holdgate.config.schema import ModelSpec
 from holdgate.errors import InputError, describe, listing, suggest
 from holdgate.metrics.labels import position
+from holdgate.training.model import score_kind
 
 
 def import_named(name: str, code_folder: str | None = None) -> Any:
@@ -27,8 +28,8 @@ def import_named(name: str, code_folder: str | None = None) -> Any:
     module_name, _, attribute = name.rpartition(":" if ":" in name else ".")
     try:
         module = importlib.import_module(module_name)
-    except ImportError as error:
-        raise InputError(f"cannot import {name}: {error}. Install it, or mend the name.") from None
+    except (ImportError, SyntaxError) as error:
+        raise InputError(f"cannot import {name}: {error}. Install it, or mend it or its name.") from None
     if not hasattr(module, attribute):
         public = [own for own in dir(module) if not own.startswith("_")]
         raise InputError(f"{module_name} has no {attribute!r}. {suggest(attribute, public)}")
@@ -75,9 +76,12 @@ def fit(template: Any, frame: pd.DataFrame, target: np.ndarray, weight: np.ndarr
             frame = frame.assign(**dict.fromkeys(frame.loc[:, sparse].select_dtypes("number"), 0.0))
     options = {} if weight is None else {reduce("{1}__{0}".format, reversed(path), "sample_weight"): weight}
     try:
-        return estimator.fit(frame, target, **options)
+        estimator.fit(frame, target, **options)
     except (ValueError, TypeError) as error:
         raise InputError(f"the model could not be fitted: {describe(error)}") from None
+    if not hasattr(estimator, "classes_") and score_kind(estimator) == "none":
+        raise InputError(f"model: {type(last).__name__} is not a classifier: it has no classes_ once fitted.")
+    return estimator
 
 
 def _is_estimator(thing: Any) -> bool:

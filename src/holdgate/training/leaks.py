@@ -29,14 +29,17 @@ def strongest_columns(
     strengths = {}
     for name, kind in features.items():
         column = feature_frame(table, {name: kind}, prepared=True).iloc[:, 0]
-        guess = _by_category if column.dtype.kind == "O" else _by_thresholds
-        right = [guess(column, truth, weight, fold != held) == truth for held in range(3)]
-        strengths[name] = float(weight[np.choose(fold, right)].sum())
+        if column.dtype.kind == "O":
+            guesses = [_by_category]
+        else:  # numbers that repeat may be codes
+            guesses = [_by_thresholds, *([_by_category] if column.nunique() < len(column) / 2 else [])]
+        rights = [[guess(column, truth, weight, fold != held) == truth for held in range(3)] for guess in guesses]
+        strengths[name] = max(float(weight[np.choose(fold, right)].sum()) for right in rights)
     return sorted(strengths.items(), key=lambda pair: -pair[1])[:5]
 
 
 def _by_category(column: pd.Series, truth: np.ndarray, weight: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    codes, distinct = pd.factorize(column)
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
     # Values met once share a vote, so "any text at all" can give the label away too.
     codes[np.bincount(codes)[codes] == 1] = len(distinct)
     votes = np.zeros((len(distinct) + 1, truth.max() + 1))

@@ -29,13 +29,15 @@ class Card:
     label_type: Literal["text", "integer", "boolean"]
     features: dict[str, ColumnKind]
     prepared: bool
+    encoding: str | None
     decimal: str | None
     day_first: bool | None
     libraries: dict[str, str]
     trust: list[str]
     code_folder: str | None
+    code: dict[str, str]  # hashes of the user's own functions and classes in the model
     run: str
-    sha256: str = ""  # of model.skops
+    sha256: str  # of model.skops
 
 
 def score_kind(estimator: Any) -> ScoreKind:
@@ -99,6 +101,10 @@ class Model:
         positive = self.card.outputs.index(self.card.positive)
         return np.where(scores[:, positive] >= self.card.cutoff, positive, 1 - positive)
 
+    def read(self, path: str, sheet: str | None = None) -> Table:
+        source = Source(path=path, sheet=sheet, encoding=self.card.encoding)
+        return read_table(source, Setting(), list(self.card.features))
+
     def as_in_training(self, table: Table) -> Table:
         """What a new file leaves in doubt is read as it was in training."""
         day_first = self.card.day_first if table.day_first is None else table.day_first
@@ -123,9 +129,8 @@ class Model:
         if not isinstance(data, str | Path):
             one_record = isinstance(data, dict) and all(map(pd.api.types.is_scalar, data.values()))
             return self.scores(Table.of_frame(pd.DataFrame([data] if one_record else data)))
-        source = Source(path=str(data))
-        with about(origin(source, Setting())):
-            return self.scores(read_table(source, Setting(), list(self.card.features)))
+        with about(origin(Source(path=str(data)), Setting())):
+            return self.scores(self.read(str(data)))
 
     def _as_labels(self, names: list[str]) -> np.ndarray:
         if self.card.label_type == "text":

@@ -12,6 +12,7 @@ import skops.io
 from holdgate.config.schema import ModelSpec
 from holdgate.errors import HoldgateError, InputError, describe, listing
 from holdgate.training.model import Card, Model
+from holdgate.training.own_code import code_hashes, refuse_changed_code
 
 # What stock estimators hold besides scikit-learn's own classes.
 _STOCK = {
@@ -38,14 +39,20 @@ def dump(estimator: Any) -> bytes:
         raise InputError(f"skops cannot save this model: {describe(error)}") from None
 
 
+def own_code(content: bytes) -> dict[str, str]:
+    return code_hashes(name for name in skops.io.get_untrusted_types(data=content) if name not in _STOCK)
+
+
 def load_model(content: bytes, card: Card, version: int | None = None) -> Model:
     try:
-        return Model(load_estimator(content, card.trust, card.code_folder), card, version)
+        estimator = load_estimator(content, card.trust, card.code_folder)
     except InputError:
         raise
     except Exception as error:
         saved = ", ".join(map(" ".join, card.libraries.items()))
         raise HoldgateError(f"the model does not load ({describe(error)}). It was saved with {saved}.") from error
+    refuse_changed_code(card.code)
+    return Model(estimator, card, version)
 
 
 def load_estimator(content: bytes, trust: Sequence[str], code_folder: str | None) -> Any:
