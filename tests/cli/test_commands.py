@@ -189,3 +189,14 @@ def test_predict_uses_the_encoding_and_decimal_mark_of_training(project, cli):
     served = pd.Series(cli("predict", "churn", project.table, "--json").json["predictions"])
     assert (served == frame.churned)[held].mean() == result["metrics"]["accuracy"]["value"]
     assert holdgate.load_champion("churn").predict(frame[:0]).tolist() == []
+
+
+def test_a_report_where_only_the_champion_has_scores(cli, tmp_path):
+    labels, scores = scored()
+    pd.DataFrame({"y": labels, "p": scores > 0.5, "s": scores}).to_csv(path := tmp_path / "p.csv", index=False)
+    ran = cli("evaluate", path, "--label=y", "--prediction=p", "--champion-score=s", "--report", tmp_path / "r.html")
+    assert ran.code == 0 and "Champion" in (tmp_path / "r.html").read_text()
+
+
+def test_scores_out_of_100_get_a_note_about_the_cutoff():
+    assert "same side of the cutoff, 0.5" in holdgate.evaluate([0, 1], [20, 90]).notes[0]

@@ -93,3 +93,10 @@ def test_columns_by_name_from_a_dataframe():
     frame = lake_table(rows=500)
     by_name = holdgate.evaluate("y", "s", positive="yes", slices="region", data=frame)
     assert by_name.to_dict() == holdgate.evaluate(frame.y, frame.s, positive="yes", slices=frame.region).to_dict()
+
+
+def test_slices_from_pandas_cut():
+    labels, scores = scored()
+    frame = pd.DataFrame({"y": labels, "s": scores, "band": pd.cut(range(400), [-1, 99, 399])})
+    slices = holdgate.evaluate("y", "s", slices="band", data=frame).to_dict()["slices"]
+    assert {each["slice"]: each["rows"] for each in slices} == {"(-1, 99]": 100, "(99, 399]": 300}

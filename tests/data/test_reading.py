@@ -248,3 +248,31 @@ def test_an_archive_must_hold_one_table(tmp_path, clean):
         archive.writestr("b.csv", CSV)
     with pytest.raises(InputError, match=r"holds 2 files \('a.csv', 'b.csv'\)"):
         read(path)
+
+
+@pytest.mark.parametrize("rows", [(100, 300), (100, 101), (398, 399)])
+def test_rows_between_two_stray_quotes_are_not_lost(tmp_path, cli, rows):
+    lines = [f"{n % 2},{chr(34) if n in rows else 'fine'},0.{n}" for n in range(400)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["y,note,s", *lines]))
+    error = cli("evaluate", path, "--label=y", "--score=s").err
+    assert f"a quote on line {rows[0] + 2} runs on to line {rows[1] + 2}" in error
+
+
+def test_values_of_several_lines_are_read_whole(tmp_path):
+    frame = pd.DataFrame({"x": ["Rua A, 12\nLisboa, PT\nfloor, left", "one line"] * 20, "label": ["a", "b"] * 20})
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    assert read(path).table.column("x").to_pylist() == frame.x.tolist()
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_ruled_line_and_a_row_of_totals_are_not_data(tmp_path, cli, suffix):
+    rows = [["---"] * 4, *([f"r{n}", n % 2, n % 3 % 2, "x"] for n in range(30)), ["Total", 15, 10, None]]
+    frame, path = pd.DataFrame(rows, columns=["id", "y", "p", "other"], dtype=object), tmp_path / f"t{suffix}"
+    (frame.to_csv if suffix == ".csv" else frame.to_excel)(path, index=False)
+    result = cli("evaluate", path, "--label=y", "--prediction=p", "--json").json
+    assert (result["rows"], result["classes"]) == (30, ["0", "1"]) and "marked 'Total'" in result["notes"][-1]
+
+
+def test_a_key_keeps_zeros_that_first_appear_far_down(tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,x,label\n" + "".join(f"{n},1,a\n" for n in [*range(999), "07"]))
+    assert read(path, key="id").table.column("id")[-1].as_py() == "07"

@@ -176,7 +176,7 @@ def test_predictions_made_elsewhere_get_the_configs_data_checks(project, cli):
         config = project.write(frame, predictions={"prediction": "p"}, **keys)
         return cli("check", "--config", config, "--json", *options)
 
-    assert check(frame).code == check(frame.drop(columns="customer")).code == 0
+    assert check(frame).code == 0 and "not in the table" in check(frame.drop(columns="customer")).json["warnings"][0]
     assert "must be unique" in check(frame.assign(customer="C1")).json["error"]
     assert "on 'tenure'" in check(frame, **suite(project, "data", between("tenure", min_value=9))).json["error"]
     warned = check(frame, **suite(project, "data", between("tenure", "warning", min_value=9)))

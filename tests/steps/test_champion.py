@@ -92,10 +92,10 @@ def test_a_column_that_was_always_constant_is_no_sign_of_damage(project):
     assert not any("one value" in warning for warning in project.run(grown(1).assign(country="pt"))["warnings"])
 
 
-def test_a_world_that_has_got_harder_is_a_warning(project):
+def test_a_world_that_has_got_harder_is_a_warning_even_if_a_useless_column_goes_constant(project):
     project.run(customers(3000))
     harder = customers(3000, first=5000)
-    result = project.run(harder.assign(usage=harder.usage.to_numpy()[::-1]))
+    result = project.run(harder.assign(usage=harder.usage.to_numpy()[::-1], region="north"))
     assert result["version"] == 2 and "that version 1 had at its promotion" in result["warnings"][-1]
 
 

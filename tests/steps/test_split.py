@@ -191,3 +191,9 @@ def test_months_order_by_time_or_are_refused(project):
     assert monthly("%b %Y") == monthly("%m/%Y") == set(customers().customer[480:])
     with pytest.raises(InputError, match=r"looks like month.year"):
         monthly("%m.%Y")
+
+
+def test_another_numbering_of_the_rows_is_not_taken_for_a_renamed_key(project):
+    first = project.run(customers().assign(id=range(600)), {"key": "id"})
+    second = project.run(customers()[::-1].assign(row=range(600)), {"key": "row"})
+    assert set(project.side(second, "holdout").customer) == set(project.side(first, "holdout").customer)

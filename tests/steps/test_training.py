@@ -1,5 +1,6 @@
 import pickle
 import sys
+from importlib.util import module_from_spec, spec_from_file_location
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 import holdgate
 from holdgate import InputError
 from holdgate.steps.train import train
+from holdgate.training.own_code import code_hashes
 from tests.helpers import EXAMPLES, LOGISTIC, customers, guard, public_file
 
 NUMBERS = ["usage", "calls", "tenure"]
@@ -262,3 +264,43 @@ def test_editing_a_pipeline_retrains_but_never_alters_the_champion(project, monk
     assert worse["verdict"] == "rejected" and "stored predictions" in worse["warnings"][-1]
     with pytest.raises(holdgate.HoldgateError, match=r"the code of 'team.pipes.choose' has changed"):
         holdgate.load_champion("churn")
+
+
+OWN_CODE = '''
+from math import floor as rounded
+SIGN = {"up": 1}
+SIGN["up"] = 1
+def helper(x):
+    return rounded(x) * SIGN["up"]
+def prepare(x):
+    """Prepares."""
+    return helper(x)
+def build():
+    return 1
+'''
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "matters"),
+    [
+        ("floor as", "ceil as", True),
+        ('SIGN["up"] = 1', 'SIGN["up"] = -1', True),
+        ("rounded(x) *", "rounded(x) +", True),
+        ("Prepares.", "Readies.", False),
+        ("import floor", "import ceil, floor", False),
+        ("return 1", "return 2  # unused by the model", False),
+    ],
+)
+def test_which_edits_change_the_code_of_a_model(tmp_path, monkeypatch, old, new, matters):
+    def hashed(source, name):
+        (path := tmp_path / name).write_text(source)
+        monkeypatch.setitem(sys.modules, "own", module_from_spec(spec_from_file_location("own", path)))
+        return code_hashes(["own.prepare"])["own.prepare"]
+
+    assert (hashed(OWN_CODE, "a.py") != hashed(OWN_CODE.replace(old, new), "b.py")) == matters
+
+
+def test_a_date_that_stands_for_never(project):
+    frame = customers().assign(until=np.array(["2024-01-01", "9999-12-31"] * 300, "datetime64[us]"))
+    frame.to_parquet(project.folder / "t.parquet")
+    assert project.run(data={"path": "t.parquet"})["version"] == 1

@@ -262,12 +262,15 @@ class PromoteOperator(_RunOperator):
     def __init__(self, *, name: str | None = None, approval: Any = None, **kwargs: Any) -> None:
         self._asset = champion_asset(name) if name else None
         super().__init__(**kwargs | {"outlets": [*kwargs.get("outlets", []), *filter(None, [self._asset])]})
+        self._name = name
         self.approval = approval
 
     def step(self, context: Any) -> dict[str, Any]:
         from holdgate.steps.promote import promote
 
         run, answer = self._open(), self.approval or {}
+        if self._name not in (None, run.name):
+            raise InputError(f"name is {self._name!r}, but the run is of {run.name!r}: the wrong Asset would fire.")
         person = answer["responded_by_user"]["name"] if answer.get("chosen_options") == ["Approve"] else None
         outcome = promote(run, person)
         summary = (

@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from holdgate.config.schema import Source
-from holdgate.data.header import MAX_TITLE_ROWS, best_header, name_columns
+from holdgate.data.header import MAX_TITLE_ROWS, TOTAL, best_header, name_columns
 from holdgate.data.numbers import evident_decimal
+from holdgate.data.quotes import RowShape, scan
 from holdgate.data.table import Table, find_column, fold, is_text
 from holdgate.errors import InputError, counted
 
@@ -50,10 +51,10 @@ def read_delimited(opener: Opener, source: Source, expected: Sequence[str], only
     for place in places:
         cells = [row[place] for row in layout.sample if len(row) == len(header)]
         if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
-            if "." not in "".join(cells):
-                numeric[str(place)] = pa.int64()
-            elif decimal == ".":
-                numeric[str(place)] = pa.float64()
+            whole = "." not in "".join(cells)
+            # What may be a key stays text, in case a later one has leading zeros.
+            if (only_expected or len(set(cells)) < len(cells) / 2) if whole else decimal == ".":
+                numeric[str(place)] = pa.int64() if whole else pa.float64()
     try:
         try:
             arrow, ragged = _parse(opener, layout, places, numeric, source)
@@ -66,9 +67,14 @@ def read_delimited(opener: Opener, source: Source, expected: Sequence[str], only
     last = arrow.columns[-1]
     if len(last) and is_text(last) and re.search(r"[\r\n].*[\r\n]\Z", last[-1].as_py() or "", re.DOTALL):
         raise InputError(f"a quote opened in row {len(last):,} of the data is never closed. Close or remove it.")
+    with opener() as file:
+        seen = scan(file)
+    if seen.quoted_lines > layout.header_line + len(arrow):
+        _refuse_swallowed_rows(opener, layout)
     notes = [f"Rows skipped for having the wrong number of fields: {ragged:,}."] if ragged else []
     table = name_columns(Table(arrow, decimal, point_is_usual=layout.separator != ";", notes=notes), header)
-    if len(table) < len(arrow) and len(places) < len(header):  # a row is blank only if the other columns are too
+    # Only the other columns can tell whether a row is blank, or holds totals.
+    if len(places) < len(header) and (len(table) < len(arrow) or TOTAL.search(seen.tail)):
         return read_delimited(opener, source, expected, only_expected=False)
     return table
 
@@ -151,6 +157,17 @@ def _parse(
             raise _ragged_error(opener, layout) from None
         raise
     return arrow, len(ragged)
+
+
+def _refuse_swallowed_rows(opener: Opener, layout: _Layout) -> None:
+    shape, previous = RowShape(layout.sample, len(layout.header), layout.separator), layout.header_line
+    for line, row in _body(opener, layout):
+        if line > previous + 1 and (rows := shape.rows_within(row)):
+            raise InputError(
+                f"a quote on line {previous + 1:,} runs on to line {line:,}, and makes {rows:,} rows into one. "
+                "Remove the stray quotes, or double them inside a quoted value."
+            )
+        previous = line
 
 
 def _ragged_error(opener: Opener, layout: _Layout) -> InputError:

@@ -106,6 +106,8 @@ def unique_names(names: Iterable[object]) -> list[str]:
 
 
 def _from_pandas(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, pd.CategoricalDtype) and isinstance(column.cat.categories, pd.IntervalIndex):
+        column = column.cat.rename_categories(str)
     try:
         return pa.array(column)
     except (pa.ArrowException, OverflowError):  # numbers and words in one column

@@ -1,6 +1,7 @@
 """GX checks on the input table, before any training."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from holdgate.data.table import Table, fold
 from holdgate.errors import InputError, counted, listing
 from holdgate.gate.expectations import Validation, validate
 from holdgate.gate.suites import Suite, judge_suite
+from holdgate.metrics.labels import encode
 
 MIN_TABLE_ROWS = 20
 
@@ -43,13 +45,16 @@ def check_data(
     return warnings, validations
 
 
-def check_predictions(table: Table, key: Sequence[str], suites: Sequence[Suite]) -> list[str]:
+def check_predictions(table: Table, label: str, key: Sequence[str], suites: Sequence[Suite]) -> list[str]:
     """The same for predictions made elsewhere, which need not carry the key."""
-    key = key if table.has(*key) else ()
-    if suites:
-        others = set(table.names) - set(map(table.find, key))
-        table = apply_kinds(table, {name: infer_kind(table, name) for name in others})
-    return _check(table, np.arange(1, len(table) + 1), pd.DataFrame(), {}, key, suites)[0]
+    rows, warnings = np.flatnonzero(encode(table.series(label)).codes >= 0), []
+    table = table.take(rows)
+    if not table.has(*key):
+        key, warnings = (), [f"the key {listing(key)} is not in the table, so repeated rows were not looked for"]
+    for name in set(table.names) - set(map(table.find, key)) if suites else ():
+        with suppress(InputError):  # it stays text, and any expectation of a number or a date fails on it
+            table = apply_kinds(table, {name: infer_kind(table, name)})
+    return warnings + _check(table, rows + 1, pd.DataFrame(), {}, key, suites)[0]
 
 
 def _check(

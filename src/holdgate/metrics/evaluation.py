@@ -129,7 +129,7 @@ def measure(evidence: Evidence, wants: Iterable[Want], intervals: bool = True, c
             "fixed": int(overall.rows[right & ~was_right].sum()),
             "broken": int(overall.rows[~right & was_right].sum()),
         }
-    if curves:
+    if curves and table.outputs[0].scores:
         extras["curves"] = _curves(evidence, overall)
     positive = None if table.positive is None else table.classes[table.positive]
     class_rows = overall.class_rows[0].tolist()
@@ -211,6 +211,8 @@ def _curves(evidence: Evidence, overall: Cells) -> dict[str, dict[str, Any]]:
 def _notes(evidence: Evidence, overall: Cells) -> Iterator[str]:
     if evidence.unlabelled:
         yield f"Rows left out because they have no label: {evidence.unlabelled:,}."
+    if (cutoff := evidence.layout.outputs[0].cutoff) is not None and np.ptp(overall.predicted[0]) == 0:
+        yield f"Every score is on the same side of the cutoff, {cutoff:g}. Does it suit their scale?"
     if evidence.layout.positive is None:
         counts = overall.counts(0)
         occurs, predicted = counts.actual[0] > 0, counts.predicted[0] > 0

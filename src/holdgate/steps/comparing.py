@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from holdgate.config import Config
-from holdgate.data.table import Table, fold
-from holdgate.errors import InputError, listing
+from holdgate.data.table import Table
+from holdgate.errors import InputError
 from holdgate.metrics.evaluation import Evaluation
-from holdgate.metrics.measurement import MIN_ROWS, TOLERANCE, Measurement
-from holdgate.steps.measuring import measure_outputs
-from holdgate.steps.past import beside_figures, figures_at_promotion
+from holdgate.metrics.measurement import MIN_ROWS, TOLERANCE
+from holdgate.steps.measuring import headline, measure_headline, measure_outputs
+from holdgate.steps.past import beside_figures, figures_at_promotion, stored_predictions
 from holdgate.store.run import Run
 from holdgate.store.version import Version
 
@@ -58,32 +58,17 @@ class Holdout:
         alone.extras["champion"] = shared.extras["champion"]
         return alone, f"its stored predictions for the {shared.rows:,} hold-out rows both share"
 
-    def damage_to(self, champion: Version) -> str | None:
-        """A sign that today's columns handicap the champion, which would make any challenger look good."""
-        now, then = ({fold(name) for name in own["constant"]} for own in (self._run.frozen, champion.frozen))
-        if collapsed := [name for name in champion.frozen["features"] if fold(name) in now - then]:
-            return f"columns that varied for the champion now hold one value or none ({listing(collapsed)})"
-        rows, stored = self._stored_predictions(champion)
-        today = self._predictions_of(champion).iloc[rows]
-        if len(rows) < MIN_ROWS or np.array_equal(today, stored):
-            return None
-        m = self._headline(rows, today, stored)
-        if m.change and m.change.value < -TOLERANCE:
-            fall = f"from {m.change.champion:.3f} to {m.value:.3f}"
-            return f"the values of known rows have changed, and the champion's {m.metric} on them fell {fall}"
-        return None
-
     def repeats(self, version: Version) -> bool:
         """Whether the challenger is a version of the same data over again, by its settings or its predictions."""
-        stored = version.folder.read_table("predictions.parquet").to_pandas()
-        return version.recipe == self._run.frozen["recipe"] or np.array_equal(stored, self._own)
+        return version.recipe == self._run.frozen["recipe"] or np.array_equal(stored_predictions(version), self._own)
 
     def champion_on_new_rows(self, champion: Version) -> dict[str, Any] | None:
         """Its score on rows that look new to it, beside its figure at promotion."""
         rows, then = np.flatnonzero(self._judged_at(champion) < 0), headline(figures_at_promotion(champion))
         if len(rows) < MIN_ROWS:
             return None
-        now = self._headline(rows, self._predictions_of(champion).iloc[rows])
+        outputs = [self._predictions_of(champion).iloc[rows]]
+        now = measure_headline(self._table.take(rows), self._config, self._run.frozen["classes"], outputs)
         if (
             now.metric != then.metric
             or now.rows < MIN_ROWS
@@ -92,37 +77,22 @@ class Holdout:
             return None
         return {"metric": then.metric, "now": now.value, "then": then.value, "spread": spread}
 
-    def _headline(self, rows: np.ndarray, *outputs: pd.DataFrame) -> Measurement:
-        job = self._config.model_copy(update={"rules": [], "slices": []})
-        return headline(measure_outputs(self._table.take(rows), job, self._run.frozen["classes"], outputs))
-
     def _on_stored_predictions(self, version: Version) -> Evaluation | None:
-        rows, stored = self._stored_predictions(version)
+        judged_at = self._judged_at(version)
+        rows = np.flatnonzero(judged_at >= 0)
         if len(rows) < max(MIN_ROWS, MIN_SHARED * len(self._table)):
             return None
         try:
-            shared = self.measure(stored, rows=rows)
+            shared = self.measure(stored_predictions(version).iloc[judged_at[rows]], rows=rows)
         except InputError:
             return None
         return None if shared.positive and min(shared.class_rows) < MIN_ROWS else shared
-
-    def _stored_predictions(self, version: Version) -> tuple[np.ndarray, pd.DataFrame]:
-        """The rows that were in the version's hold-out too, and what it said of them then."""
-        judged_at = self._judged_at(version)
-        rows = np.flatnonzero(judged_at >= 0)
-        return rows, version.folder.read_table("predictions.parquet").to_pandas().iloc[judged_at[rows]]
 
     def _judged_at(self, version: Version) -> np.ndarray:
         return self._ids[f"judged_at_{version.version}"].to_numpy()
 
     def _predictions_of(self, version: Version) -> pd.DataFrame:
         return self._run.folder.read_table(f"predictions_{version.version}.parquet").to_pandas()
-
-
-def headline(evaluation: Evaluation) -> Measurement:
-    found = evaluation.find("roc_auc") or evaluation.find("balanced_accuracy")
-    assert found, "balanced accuracy is always measured"
-    return found
 
 
 def fall_since_promotion(evaluation: Evaluation, champion: Version) -> str | None:

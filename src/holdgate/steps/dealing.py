@@ -17,7 +17,7 @@ from holdgate.data.split import HOLDOUT, TRAIN, UNKNOWN, deal, deal_by_time, hol
 from holdgate.data.table import about
 from holdgate.errors import InputError, counted
 from holdgate.metrics.predictions import Predictions
-from holdgate.steps.past import Seen
+from holdgate.steps.seen import Seen
 from holdgate.store.sides import SideRecord
 
 

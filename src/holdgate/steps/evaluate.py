@@ -66,7 +66,7 @@ def assess(run: Run, config: Config, curves: bool = False) -> Assessment:
         warnings += filter(None, caveats.values())
         if not caveats[champion]:
             facts["drift"] = None if frozen["champion_by_key"] else holdout.champion_on_new_rows(champion)
-            if damage := holdout.damage_to(champion):
+            if damage := scoring["damage"]:
                 rivals[AS_PROMOTED], basis = holdout.beside_as_promoted(champion)
                 rivals[AS_PROMOTED].extras["rival"] = "the champion's earlier"
                 warnings.append(f"{damage}, so the regression guard also compares with {basis}")

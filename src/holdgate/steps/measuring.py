@@ -16,6 +16,7 @@ from holdgate.errors import InputError
 from holdgate.metrics.evaluation import Evaluation, Want, default_wants, measure
 from holdgate.metrics.evidence import Evidence, InMemory
 from holdgate.metrics.labels import position
+from holdgate.metrics.measurement import Measurement
 from holdgate.metrics.predictions import Said
 from holdgate.rules import Rule
 
@@ -77,7 +78,7 @@ def measure_checked(loaded: Loaded, setting: Setting, curves: bool) -> tuple[Eva
         from holdgate.gate.suites import read_suite
 
         suites = [read_suite(loaded.folder / path) for path in config.suites.data]
-        warnings.extend(check_predictions(table, config.data.key, suites))
+        warnings.extend(check_predictions(table, str(config.data.label), config.data.key, suites))
 
     has_checks = config.suites.data or config.data.key
     return measure_source(config, setting, vet=vet if has_checks else None, curves=curves), warnings
@@ -103,6 +104,16 @@ def measure_outputs(
     return measure_evidence(
         InMemory(replace(predictions, outputs=[first, *predictions.outputs[1:]])), job.rules, **options
     )
+
+
+def headline(evaluation: Evaluation) -> Measurement:
+    found = evaluation.find("roc_auc") or evaluation.find("balanced_accuracy")
+    assert found, "balanced accuracy is always measured"
+    return found
+
+
+def measure_headline(table: Table, job: Job, classes: Sequence[str], outputs: Sequence[pd.DataFrame]) -> Measurement:
+    return headline(measure_outputs(table, job.model_copy(update={"rules": [], "slices": []}), classes, outputs))
 
 
 def rivals_in(evaluation: Evaluation, rules: Sequence[Rule]) -> dict[str, Evaluation] | None:

@@ -16,7 +16,8 @@ from holdgate.metrics.labels import encode
 from holdgate.steps.check import metric_suites
 from holdgate.steps.evaluate import Assessment
 from holdgate.steps.measuring import measure_outputs
-from holdgate.steps.past import beside_figures, figures_at_promotion, open_version, seen_by
+from holdgate.steps.past import beside_figures, figures_at_promotion, open_version
+from holdgate.steps.seen import seen_by
 from holdgate.steps.start import Trigger, freeze
 from holdgate.steps.validate import validate
 from holdgate.store.registry import Registry

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from holdgate.data.table import Table
 from holdgate.errors import HoldgateError
+from holdgate.steps.damage import find_damage
 from holdgate.steps.past import open_model, open_version
 from holdgate.store.folder import sha256
 from holdgate.store.run import Run
@@ -20,14 +21,20 @@ def score(run: Run) -> None:
 
     rivals = {Version(**stored) for stored in run.frozen["rivals"].values()}
     unchanged = run.frozen["rivals"].get("champion", {}).get("seal") == seal
-    failures: dict[str, Any] = {}
+    scoring: dict[str, Any] = {
+        "seal": seal,
+        "cutoff": model.cutoff,
+        "unchanged": unchanged,
+        "failures": {},
+        "damage": None,
+    }
     for rival in () if unchanged else rivals:
         try:
-            outputs = open_version(rival).outputs(table)
+            outputs = (own := open_version(rival)).outputs(table)
+            if rival.version == run.frozen["rivals"]["champion"]["version"]:
+                scoring["damage"] = find_damage(run, table, rival, own, outputs)
         except HoldgateError as error:
-            failures[str(rival.version)] = str(error)
+            scoring["failures"][str(rival.version)] = str(error)
         else:
             run.folder.write_table(f"predictions_{rival.version}.parquet", pa.Table.from_pandas(outputs))
-    run.folder.write_json(
-        "score.json", {"seal": seal, "cutoff": model.cutoff, "unchanged": unchanged, "failures": failures}
-    )
+    run.folder.write_json("score.json", scoring)

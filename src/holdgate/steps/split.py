@@ -20,7 +20,8 @@ from holdgate.gate.suites import read_suite
 from holdgate.metrics.predictions import Predictions, Said
 from holdgate.steps.dealing import deal_rows, foreign_training_ids, shortfall_warning, split_summary
 from holdgate.steps.fingerprints import fingerprint
-from holdgate.steps.past import choose_rivals, seen_by
+from holdgate.steps.past import choose_rivals
+from holdgate.steps.seen import seen_by
 from holdgate.steps.start import Trigger, freeze
 from holdgate.store.registry import Registry
 from holdgate.store.run import Run

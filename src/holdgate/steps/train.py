@@ -83,7 +83,7 @@ def train(run: Run) -> None:
         libraries=frozen["libraries"],
         trust=trusted_by(config.model),
         code_folder=code_folder,
-        code=own_code(content) if code_folder else {},
+        code=own_code(content),
         run=run.id,
         sha256=sha256(content),
     )

@@ -23,7 +23,7 @@ def feature_frame(table: Table, features: Mapping[str, ColumnKind], prepared: bo
         elif not prepared:
             columns[name] = column
         elif kind == "date":
-            columns[f"{name} (day)"] = (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
+            columns[f"{name} (day)"] = (column - pd.Timestamp(0).as_unit("us")) / pd.Timedelta(days=1)
             columns[f"{name} (month)"] = column.dt.month.astype(float)
             columns[f"{name} (weekday)"] = column.dt.day_of_week.astype(float)
         else:

@@ -1,9 +1,10 @@
 """A model file holds only the names of the user's functions and classes, so editing them would change the model."""
 
 import ast
+import copy
 import inspect
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 
 from holdgate.errors import HoldgateError, listing
@@ -28,23 +29,38 @@ def _module_of(name: str) -> object:
 
 
 def _code_hash(name: str) -> str | None:
-    """Of the definition, and of the helpers and constants in its module that it uses. Layout makes no difference."""
+    """Of the definition, and of the helpers, constants and imports in its module that it uses."""
     try:
-        body = ast.parse(inspect.getsource(_module_of(name))).body  # type: ignore[arg-type]
+        statements = list(_statements(inspect.getsource(_module_of(name))))  # type: ignore[arg-type]
     except (TypeError, OSError):  # compiled, or shipped without its source
         return None
     needed, used = {name.rpartition(".")[2]}, []
-    while more := [each for each in body if each not in used and _defined_by(each) & needed]:
+    while more := [each for each in statements if each not in used and _sets(each) & needed]:
         used += more
         needed |= {node.id for each in more for node in ast.walk(each) if isinstance(node, ast.Name)}
     return sha256("\n".join(sorted(map(ast.unparse, used))).encode()).hexdigest()
 
 
-def _defined_by(statement: ast.stmt) -> set[str]:
+def _statements(source: str) -> Iterator[ast.stmt]:
+    """With no comments, layout or docstrings, and one name to an import, so that harmless edits change nothing."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    for statement in tree.body:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            for alias in statement.names:
+                single = copy.copy(statement)
+                single.names = [alias]
+                yield single
+        else:
+            yield statement
+
+
+def _sets(statement: ast.stmt) -> set[str]:
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         return {statement.name}
-    if isinstance(statement, ast.Assign | ast.AnnAssign):
-        return {
-            node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-        }
-    return set()
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in statement.names}
+    targets = [node for node in ast.walk(statement) if isinstance(getattr(node, "ctx", None), ast.Store)]
+    return {node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)}
