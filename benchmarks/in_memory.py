@@ -1,9 +1,11 @@
 """Calls within one process, against peers that are given the same arrays and must give the same numbers."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import rapidstats
 from sklearn import metrics as sk
 from timing import faster, predictions, timed, within
@@ -136,3 +138,17 @@ def report() -> None:
     page = timed(lambda: render_html(result.to_dict()), repeats=1)
     within("Rendering a report of 1,000,000 rows, first call", "the allowance", page.seconds, 1.5, 1)
     within("Its size", "the allowance", len(page.result.encode()) / 1000, 400, 1, "KB")
+
+
+def stored_runs() -> None:
+    rules = "rules: [{metric: roc_auc, min: 0.5}, {metric: roc_auc, max_worse: 0.1, against: best}]"
+    model = "model: {estimator: sklearn.linear_model.LogisticRegression}"
+    Path("weekly.yml").write_text(f"data: {{path: weekly.csv, label: label, key: id}}\n{model}\n{rules}")
+    labels, scores = predictions(4000)
+    table, seconds = pd.DataFrame({"id": range(4000), "label": labels, "x": scores}), []
+    for week in range(100):
+        table[: 2000 + 10 * week].to_csv("weekly.csv", index=False)
+        run = timed(lambda: holdgate.run("weekly.yml"), repeats=1)
+        assert run.result.to_dict()["version"] == week + 1
+        seconds.append(run.seconds)
+    within("A run after 100 stored runs and versions", "one after 10", min(seconds[-5:]), min(seconds[5:10]), 10)

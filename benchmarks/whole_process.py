@@ -72,19 +72,12 @@ def parsing() -> None:
     config = (HERE.parent / "include/models/breast_cancer.yml").read_text()
     for number in range(200):
         Path(f"models/{number}.yml").write_text(config.replace("name: breast_cancer", f"name: m{number}"))
-    ours = process(
-        "-c",
-        "from holdgate.airflow import build_dags; print(sum(len(d.tasks) for d in build_dags('models').values()))",
-        repeats=5,
-    )
-    assert ours.result.split()[-1] == "1200"
-    within(
-        "Parsing 200 model configs",
-        "importing `airflow.sdk`",
-        ours.seconds,
-        process("-c", "import airflow.sdk", repeats=5).seconds,
-        2,
-    )
+    parse = "from holdgate.airflow import build_dags; print(sum(len(d.tasks) for d in build_dags('models').values()))"
+    # In turns, because the gap is small beside a machine's drift.
+    pairs = [[process("-c", code, repeats=1) for code in (parse, "import airflow.sdk")] for _ in range(11)]
+    assert pairs[0][0].result.split()[-1] == "1200"
+    ours, theirs = np.min([[each.seconds for each in pair] for pair in pairs], axis=0)
+    within("Parsing 200 model configs", "importing `airflow.sdk`", ours, theirs, 2)
 
 
 def training() -> None:

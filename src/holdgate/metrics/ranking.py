@@ -57,14 +57,25 @@ class Ranking:
 
     def influence(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """How a positive and a negative at each level move the metric. Needs every level."""
+        # In place, because on millions of levels a fresh array costs more than the arithmetic.
         if name == "roc_auc":  # DeLong's placements
-            beaten = (self.under + self.up_to) / (2 * self.negatives)
-            beating = (self.found - self.positive / 2) / self.positives
-            return (beaten - self.roc_auc) / self.positives, (beating - self.roc_auc) / self.negatives
-        precision = self.found / self.flagged
-        pull = self.positive / self.flagged
-        gain = precision - self.average_precision + np.cumsum(pull * (1 - precision))
-        return gain / self.positives, -np.cumsum(pull * precision) / self.positives
+            beaten, beating = self.under + self.up_to, self.positive * -0.5
+            beaten /= 2 * self.negatives
+            beating += self.found
+            beating /= self.positives
+            for placement, total in [(beaten, self.positives), (beating, self.negatives)]:
+                placement -= self.roc_auc
+                placement /= total
+            return beaten, beating
+        gain, pull = self.found / self.flagged, self.positive / self.flagged
+        loss = pull * gain
+        pull -= loss
+        gain += np.cumsum(pull, out=pull)
+        gain -= self.average_precision
+        gain /= self.positives
+        np.cumsum(loss, out=loss)
+        loss /= -self.positives
+        return gain, loss
 
     def binning_error(self, name: str, mixed: np.ndarray) -> float:
         """The furthest the metric can be from its exact value if the `mixed` levels hold rows in any order."""

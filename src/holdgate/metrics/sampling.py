@@ -25,7 +25,8 @@ class Sample:
     def variance(self, influence: np.ndarray) -> np.ndarray:
         """Per slice, for a metric that moves by `influence` when an entry gains one unit of weight."""
         if self.group is None:
-            return self.total(np.einsum("i,i,i->i", self.square, influence, influence))
+            terms = np.einsum("i,i,i->" if self.slices == 1 else "i,i,i->i", self.square, influence, influence)
+            return self.total(np.atleast_1d(terms))
         unit, unit_slice = self._units
         spare = np.maximum(np.bincount(unit_slice, minlength=self.slices) - 1, 1)
         # Few groups estimate their own spread badly; Student's t allows for that.

@@ -86,7 +86,7 @@ class ScoredRows:
                 positive, negative = ranking_influence(ranking, name, unit if self.group is None else 0.0)
                 ordered = negative[level]
                 np.copyto(ordered, positive[level], where=is_positive.take(order))
-                influence = np.empty_like(ordered)
+                influence = positive if len(positive) == len(ordered) else np.empty_like(ordered)  # it is spent
                 influence[order] = ordered
                 reading = replace(reading, jolt=jolt(name, unit, ranking), influence=influence, sample=self._sample)
             readings.append(reading)
