@@ -189,6 +189,8 @@ def test_predict_uses_the_encoding_and_decimal_mark_of_training(project, cli):
     served = pd.Series(cli("predict", "churn", project.table, "--json").json["predictions"])
     assert (served == frame.churned)[held].mean() == result["metrics"]["accuracy"]["value"]
     assert holdgate.load_champion("churn").predict(frame[:0]).tolist() == []
+    project.table.write_bytes(project.table.read_bytes() + b"Total\t\t5\t\n")
+    assert "marked 'Total'" in cli("predict", "churn", project.table).err
 
 
 def test_a_report_where_only_the_champion_has_scores(cli, tmp_path):

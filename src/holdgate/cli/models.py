@@ -1,6 +1,7 @@
 """Commands on the registry."""
 
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +10,7 @@ from typer import Argument, Option
 
 from holdgate.cli.predictions import Sheet
 from holdgate.cli.shell import Json, Junit, Markdown, Name, Reply, export, progress, refuse_overwriting, write_file
-from holdgate.errors import HoldgateError, InputError, PromotionRefused, counted
+from holdgate.errors import HoldgateError, InputError, PromotionRefused, counted, printable
 
 RunId = Argument(help="A run's id, or a unique part of it.")
 _LATEST_RUNS = 15
@@ -93,8 +94,10 @@ def predict(
     with progress("predicting"):
         from holdgate.steps.predict import predict_file
 
-        version, frame = predict_file(name, file, sheet)
-    document = {"name": name, "version": version, "rows": len(frame)}
+        version, frame, notes = predict_file(name, file, sheet)
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+    document = {"name": name, "version": version, "rows": len(frame), "notes": notes}
     if output:
         write_file(output, frame.to_parquet() if output.suffix.lower() == ".parquet" else _as_csv(frame))
         return Reply(document | {"output": str(output)}, [f"Wrote {counted(len(frame), 'prediction')} to {output}."])

@@ -9,8 +9,8 @@ from holdgate.steps.past import open_version
 from holdgate.store.registry import Registry
 
 
-def predict_file(name: str, path: str, sheet: str | None = None) -> tuple[int, pd.DataFrame]:
-    """The champion's version, and for each row its key if the file has it, its prediction and its scores."""
+def predict_file(name: str, path: str, sheet: str | None = None) -> tuple[int, pd.DataFrame, list[str]]:
+    """The champion's version; each row's key if the file has it, prediction and scores; and notes on the reading."""
     champion = Registry().require_champion(name)
     model = open_version(champion)
     with about(origin(Source(path=path), Setting())):
@@ -20,4 +20,4 @@ def predict_file(name: str, path: str, sheet: str | None = None) -> tuple[int, p
     for key in reversed(champion.frozen["config"]["data"].get("key", [])):
         if table.has(key) and key not in outputs:
             outputs.insert(0, key, table.series(key).astype("str"))
-    return champion.version, outputs
+    return champion.version, outputs, table.notes
