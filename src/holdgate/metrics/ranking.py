@@ -96,20 +96,29 @@ def rank_quickly(is_positive: np.ndarray, scores: np.ndarray) -> Ranking:
     keys |= is_positive
     keys.sort()
     places = np.flatnonzero(np.bitwise_and(keys, 1, dtype=np.uint8, casting="unsafe").view(bool))
-    negatives, count = len(keys) - len(places), len(places)
-    levels, before = keys.take(places), keys.take(places - 1)
-    earlier = np.arange(count, dtype=float)
-    positive = np.ones(count)
-    if (repeats := (levels == before) & (places > 0)).any():
-        first = np.flatnonzero(~repeats)
-        places, levels, before, earlier = places[first], levels[first], before[first], earlier[first]
-        positive = np.diff(earlier, append=count)
-    under = up_to = places - earlier
-    # Negatives of the same score sort just before the positives.
-    if len(tied := np.flatnonzero(levels - before == 1)):
+    count = len(places)
+    # Each positive's key less the one before: 0 after a positive of the same score, 1 after such a negative.
+    steps = keys.take(places)
+    first = int(count > 0 and places[0] == 0)
+    places[first:] -= 1  # in place, as fresh arrays cost as much here as the sort
+    steps[first:] -= keys.take(places[first:])
+    places[first:] += 1
+    steps[:first] = 2
+    repeats, tied = steps == 0, steps == 1
+    del steps
+    positive: np.ndarray = np.broadcast_to(1.0, count)
+    if repeats.any():
+        earlier = np.flatnonzero(~repeats)
+        places, tied, positive = places[earlier], tied[earlier], np.diff(earlier, append=count).astype(float)
+        up_to = np.subtract(places, earlier, dtype=float)
+    else:
+        up_to = np.arange(count, dtype=float)
+        np.subtract(places, up_to, out=up_to)
+    under = up_to
+    if tied.any():
         under = up_to.copy()
-        under[tied] = np.searchsorted(keys, before[tied]) - earlier[tied]
-    return Ranking(positive, under, up_to, negatives)
+        under[tied] -= places[tied] - np.searchsorted(keys, keys[places[tied] - 1])
+    return Ranking(positive, under, up_to, len(keys) - count)
 
 
 def rank_rows(
