@@ -178,6 +178,12 @@ def test_a_signed_url_is_read_and_its_signature_kept_out_of_reports(cli, tmp_pat
     assert ran.json["rows"] == 400 and "s3cret" not in ran.out + "".join(file.read_text() for file in files)
 
 
+def test_predict_gives_keys_back_as_typed(project, cli):
+    keys = [*map(str, range(599)), "0999"]
+    project.run(customers().assign(customer=keys))
+    assert cli("predict", "churn", project.table, "--json").json["columns"]["customer"] == keys
+
+
 def test_predict_uses_the_encoding_and_decimal_mark_of_training(project, cli):
     frame = customers()[["customer", "churned"]].assign(
         income=[f"{50_000 + round(5000 * usage):,}".replace(",", ".") for usage in customers().usage],

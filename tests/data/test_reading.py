@@ -32,7 +32,7 @@ SEMICOLONS = FRAME.to_csv(index=False, sep=";", decimal=",")
 def read(path=None, setting=None, **data):
     document = {"data": {"path": path and str(path), "label": "label"} | data, "rules": [{"metric": "f1", "min": 0}]}
     config = parse_config(Config, document)
-    return prepare(read_table(config.data, setting or Setting(), ["label"]), config)
+    return prepare(read_table(config.data, setting or Setting(), ["label", *config.data.key]), config)
 
 
 def content(dataset):

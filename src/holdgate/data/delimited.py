@@ -41,7 +41,7 @@ def read_delimited(opener: Opener, source: Source, expected: Sequence[str], only
     layout = _sniff(opener, source, expected)
     decimal = source.decimal or evident_decimal([cell for row in layout.sample for cell in row])
     header = [name.strip() for name in layout.header]
-    places = list(range(len(header)))
+    places, named = list(range(len(header))), set(map(fold, expected))
     if only_expected:
         wanted = {fold(find_column(name, list(filter(None, header)))) for name in expected}
         places = [place for place in places if fold(header[place]) in wanted or place == places[-1]]
@@ -52,8 +52,9 @@ def read_delimited(opener: Opener, source: Source, expected: Sequence[str], only
         cells = [row[place] for row in layout.sample if len(row) == len(header)]
         if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
             whole = "." not in "".join(cells)
-            # What may be a key stays text, in case a later one has leading zeros.
-            if (only_expected or len(set(cells)) < len(cells) / 2) if whole else decimal == ".":
+            # A key stays text, in case a later one has leading zeros.
+            may_be_key = not only_expected and fold(header[place]) in named and len(set(cells)) > 2
+            if (whole and not may_be_key) or (not whole and decimal == "."):
                 numeric[str(place)] = pa.int64() if whole else pa.float64()
     try:
         try:

@@ -38,7 +38,7 @@ def guard_claims(
         _claim("no_skill", [_no_skill(evaluation)]),
         _claim("regression", skipped=rivals) if isinstance(rivals, str) else _regression(evaluation, rules, rivals),
     ]
-    if facts and facts["withdrawn"]:
+    if facts and facts.get("withdrawn"):
         finding = f"version {facts['withdrawn']} came from the same data, is this very model, and was rolled back"
         claims.append(_claim("withdrawn", [Check(-1, -1, finding=finding)]))
     return [

@@ -1,5 +1,6 @@
 """Step 4: the confusion matrix and the metrics, beside those of past champions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,34 +46,40 @@ def assess(run: Run, config: Config, curves: bool = False) -> Assessment:
     frozen, scoring = run.frozen, run.folder.read_json("score.json")
     training = run.folder.read_json("training.json")
     holdout = Holdout(run, config, scoring["cutoff"], curves)
-    warnings = [*frozen["warnings"], *filter(None, [training.get("warning")])]
-    facts = {"overlap": frozen["overlap"], "strongest_columns": training["strongest_columns"]}
-    facts |= {"unchanged": scoring["unchanged"], "withdrawn": None}
-    if not scoring["unchanged"]:
-        withdrawn = [Version(**stored) for stored in frozen["withdrawn"]]
-        facts["withdrawn"] = max((version.version for version in withdrawn if holdout.repeats(version)), default=None)
-
     if scoring["unchanged"] or not frozen["rivals"]:
-        evaluation, rivals = holdout.measure(), None
+        assessment = Assessment(holdout.measure())
     else:
-        versions = {name: Version(**stored) for name, stored in frozen["rivals"].items()}
-        champion, compared, caveats = versions["champion"], {}, {}
-        for version in dict.fromkeys(versions.values()):
-            compared[version], caveats[version] = holdout.beside(version, scoring["failures"].get(str(version.version)))
-            if version != champion:
-                compared[version].extras["rival"] = f"version {version.version}'s"
-        rivals = {name: compared[version] for name, version in versions.items()}
-        evaluation = rivals["champion"]
-        warnings += filter(None, caveats.values())
-        if not caveats[champion]:
-            facts["drift"] = None if frozen["champion_by_key"] else holdout.champion_on_new_rows(champion)
-            if damage := scoring["damage"]:
-                rivals[AS_PROMOTED], basis = holdout.beside_as_promoted(champion)
-                rivals[AS_PROMOTED].extras["rival"] = "the champion's earlier"
-                warnings.append(f"{damage}, so the regression guard also compares with {basis}")
-            else:
-                warnings += filter(None, [fall_since_promotion(evaluation, champion)])
-    evaluation.notes[:0] = frozen["notes"]
+        assessment = _beside_rivals(holdout, frozen, scoring)
+    assessment.seal = scoring["seal"]
+    assessment.facts = (assessment.facts or {}) | {
+        "overlap": frozen["overlap"],
+        "strongest_columns": training["strongest_columns"],
+        "unchanged": scoring["unchanged"],
+    }
+    assessment.warnings[:0] = [*frozen["warnings"], *filter(None, [training.get("warning")])]
+    assessment.evaluation.notes[:0] = frozen["notes"]
     if curve := training.get("learning_curve"):
-        evaluation.extras["learning_curve"] = curve
-    return Assessment(evaluation, rivals, facts, warnings, scoring["seal"])
+        assessment.evaluation.extras["learning_curve"] = curve
+    return assessment
+
+
+def _beside_rivals(holdout: Holdout, frozen: Mapping[str, Any], scoring: Mapping[str, Any]) -> Assessment:
+    versions = {name: Version(**stored) for name, stored in frozen["rivals"].items()}
+    champion, compared, caveats = versions["champion"], {}, {}
+    for version in dict.fromkeys(versions.values()):
+        compared[version], caveats[version] = holdout.beside(version, scoring["failures"].get(str(version.version)))
+        if version != champion:
+            compared[version].extras["rival"] = f"version {version.version}'s"
+    rivals, warnings = {name: compared[version] for name, version in versions.items()}, list(caveats.values())
+    repeated = [stored["version"] for stored in frozen["withdrawn"] if holdout.repeats(Version(**stored))]
+    facts: dict[str, Any] = {"withdrawn": max(repeated, default=None)}
+
+    if not caveats[champion]:  # it was scored on today's rows, which may flatter or handicap it
+        facts["drift"] = None if frozen["champion_by_key"] else holdout.champion_on_new_rows(champion)
+        if scoring["damage"]:
+            rivals[AS_PROMOTED], basis = holdout.beside_as_promoted(champion)
+            rivals[AS_PROMOTED].extras["rival"] = "the champion's earlier"
+            warnings.append(f"{scoring['damage']}, so the regression guard also compares with {basis}")
+        else:
+            warnings.append(fall_since_promotion(compared[champion], champion))
+    return Assessment(compared[champion], rivals, facts, list(filter(None, warnings)))

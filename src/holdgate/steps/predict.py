@@ -12,12 +12,12 @@ from holdgate.store.registry import Registry
 def predict_file(name: str, path: str, sheet: str | None = None) -> tuple[int, pd.DataFrame, list[str]]:
     """The champion's version; each row's key if the file has it, prediction and scores; and notes on the reading."""
     champion = Registry().require_champion(name)
-    model = open_version(champion)
+    model, keys = open_version(champion), champion.frozen["config"]["data"].get("key", [])
     with about(origin(Source(path=path), Setting())):
-        table = model.read(path, sheet)
+        table = model.read(path, sheet, keys)
         outputs = model.outputs(table)
     outputs["prediction"] = outputs["prediction"].map(dict(zip(model.card.outputs, model.classes, strict=True)))
-    for key in reversed(champion.frozen["config"]["data"].get("key", [])):
+    for key in reversed(keys):
         if table.has(key) and key not in outputs:
             outputs.insert(0, key, table.series(key).astype("str"))
     return champion.version, outputs, table.notes

@@ -1,6 +1,7 @@
 """A fitted model with its cutoff and its way of reading input."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -101,9 +102,9 @@ class Model:
         positive = self.card.outputs.index(self.card.positive)
         return np.where(scores[:, positive] >= self.card.cutoff, positive, 1 - positive)
 
-    def read(self, path: str, sheet: str | None = None) -> Table:
+    def read(self, path: str, sheet: str | None = None, key: Sequence[str] = ()) -> Table:
         source = Source(path=path, sheet=sheet, encoding=self.card.encoding)
-        return read_table(source, Setting(), list(self.card.features))
+        return read_table(source, Setting(), [*self.card.features, *key])
 
     def as_in_training(self, table: Table) -> Table:
         """What a new file leaves in doubt is read as it was in training."""
