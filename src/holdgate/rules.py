@@ -90,11 +90,6 @@ class Rule(Section):
         return METRICS[self.metric]
 
     @property
-    def rate(self) -> str:
-        """What the regression guard watches for this rule: a count has no interval, but its rate has."""
-        return {"tp": "recall", "fn": "recall", "tn": "tnr", "fp": "tnr"}.get(self.metric, self.metric)
-
-    @property
     def limits(self) -> list[tuple[Kind, float]]:
         return [(kind, getattr(self, kind)) for kind in KINDS if getattr(self, kind) is not None]
 
@@ -146,6 +141,11 @@ class Rule(Section):
         if self.metric == "brier" and positive is not None and any(limit > 1 for _, limit in self.limits):
             raise InputError("with two classes, brier runs from 0 to 1: lower the rule's limit.")
         return [None]
+
+
+def rate_of(metric: str) -> str:
+    """What the regression guard watches for a metric: a count has no interval, but its rate has."""
+    return {"tp": "recall", "fn": "recall", "tn": "tnr", "fp": "tnr"}.get(metric, metric)
 
 
 def slicing_name(columns: Sequence[str]) -> str:

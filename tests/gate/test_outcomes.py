@@ -171,6 +171,13 @@ def test_the_regression_guard_watches_a_count_through_its_rate():
     assert check((900, 100, 0, 1000), {"metric": "fn", "max": 500}, **champion)["verdict"] == "rejected"
 
 
+def test_a_comparison_on_a_count_replaces_the_guard_for_that_count_alone():
+    champion = {"champion_predictions": table(950, 50, 50, 950)[1]}
+    on_fn = {"metric": "fn", "max": 500, "max_worse": 100}
+    assert check((900, 100, 0, 1000), on_fn, **champion)["verdict"] == "approved"
+    assert check((900, 100, 0, 1000), on_fn, {"metric": "recall", "min": 0.5}, **champion)["verdict"] == "rejected"
+
+
 def test_a_comparison_that_the_guard_could_not_make_is_a_warning():
     labels, scores = scored()
     result = holdgate.check(labels, scores, champion_predictions=scores >= 0.5, rules=[ANY]).to_dict()

@@ -10,7 +10,7 @@ from holdgate.gate.checks import Check, Claim, limit_check, rows_to_settle, show
 from holdgate.metrics.evaluation import Evaluation
 from holdgate.metrics.intervals import normal_bounds
 from holdgate.metrics.measurement import MIN_ROWS, TOLERANCE
-from holdgate.rules import AS_PROMOTED, Rule
+from holdgate.rules import AS_PROMOTED, Rule, rate_of
 
 LEAK_BLOCKS, LEAK_WARNS = 0.975, 0.9
 _STRICTLY = 1e-9
@@ -104,7 +104,7 @@ def _no_skill(evaluation: Evaluation) -> Check:
 
 def _regression(evaluation: Evaluation, rules: Sequence[Rule], rivals: Mapping[str, Evaluation]) -> Claim:
     def targets(rule: Rule) -> list[tuple[str, str | None]]:
-        return [(rule.rate, label) for label in rule.labels(evaluation.classes, evaluation.positive)]
+        return [(rule.metric, label) for label in rule.labels(evaluation.classes, evaluation.positive)]
 
     def same(target: tuple[str, str | None]) -> tuple[str, str | None]:
         return target[0].replace("tpr", "recall"), target[1] or evaluation.positive
@@ -120,7 +120,8 @@ def _regression(evaluation: Evaluation, rules: Sequence[Rule], rivals: Mapping[s
     # The user's comparisons never look at the champion as promoted, so there they replace nothing.
     for beside, left_out in [(evaluation, replaced), (rivals.get(AS_PROMOTED), set())]:
         if beside:
-            kept = {same(target): target for target in watched if same(target) not in left_out}
+            rates = [(rate_of(metric), label) for metric, label in watched if same((metric, label)) not in left_out]
+            kept = {same(target): target for target in rates}
             overall = {(m.metric, m.label): m for m in beside.measurements if not m.by}
             # A metric that has a value only slice by slice is the rule's own business.
             found += [(m, beside) for own in kept.values() if (m := overall.get(own)) and not math.isnan(m.value)]

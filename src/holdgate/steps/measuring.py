@@ -18,7 +18,7 @@ from holdgate.metrics.evidence import Evidence, InMemory
 from holdgate.metrics.labels import position
 from holdgate.metrics.measurement import Measurement
 from holdgate.metrics.predictions import Said
-from holdgate.rules import Rule
+from holdgate.rules import Rule, rate_of
 
 STREAM_ABOVE = 20_000_000
 
@@ -37,7 +37,7 @@ def measure_evidence(
     for rule in rules:
         labels = rule.labels(layout.classes, positive)
         wants += [Want(rule.metric, label, by) for by in (None, rule.slicing) for label in labels]
-        wants += [Want(rule.rate, label) for label in labels]
+        wants += [Want(rate_of(rule.metric), label) for label in labels]
     return measure(evidence, wants, intervals, curves)
 
 
