@@ -71,32 +71,37 @@ def judge_suite(
     frame: pd.DataFrame, suite: Suite, row_names: Sequence[Any], never_missing: Sequence[str] = ()
 ) -> tuple[list[dict[str, Any]], Validation]:
     """An expectation fails if it raised, if it matched no row, or if it passed over a gap in `never_missing`."""
-    expectations, witnesses = _build(suite), {}
-    for position, expectation in enumerate(expectations):
-        condition = getattr(expectation, "row_condition", None)
-        options = {"row_condition": condition, "condition_parser": expectation.condition_parser} if condition else {}
-        for column in _columns(expectation) or frame.columns[:1]:
-            if condition or column in never_missing:
-                witnesses[position, column] = gxe.ExpectColumnValuesToNotBeNull(column=column, **options)
-    validation = validate(frame, "suite", [*expectations, *witnesses.values()])
-    witnessed = dict(zip(witnesses, validation.results[len(expectations) :], strict=True))
+    expectations = _build(suite)
+    witnesses = [_witnesses(expectation, frame, never_missing) for expectation in expectations]
+    validation = validate(frame, "suite", [*expectations, *(witness for own in witnesses for witness in own)])
+    witnessed = iter(validation.results[len(expectations) :])
 
     entries = []
-    for position, (expectation, result) in enumerate(zip(expectations, validation.results, strict=False)):
-        columns = _columns(expectation)
-        fault = None if result.success else describe_failure(result, row_names)
-        for (owner, column), witness in witnessed.items():
-            if fault or owner != position:
-                continue
-            if not witness.result.get("element_count"):
-                fault = "its row_condition matches no row"
-            elif not witness.success and column in never_missing and "null" not in expectation.expectation_type:
-                fault = f"undefined in {describe_failure(witness, row_names)}"
+    for expectation, result, own in zip(expectations, validation.results, witnesses, strict=False):
+        faults = [] if result.success else [describe_failure(result, row_names)]
+        for witness in own:
+            seen = next(witnessed)
+            if not seen.result.get("element_count"):
+                faults.append("its row_condition matches no row")
+            elif not seen.success and witness.column in never_missing and "null" not in expectation.expectation_type:
+                faults.append(f"undefined in {describe_failure(seen, row_names)}")
+        fault, columns = next(iter(faults), None), _columns(expectation)
         subject = f"{suite['file']}: {expectation.expectation_type}" + (f" on {listing(columns)}" if columns else "")
         severity = "block" if expectation.severity.value == "critical" else "warn"
         outcome = "fail" if fault else "pass"
         entries.append({"rule": subject, "outcome": outcome, "severity": severity, "reason": fault or "it held"})
     return entries, validation
+
+
+def _witnesses(expectation: Any, frame: pd.DataFrame, never_missing: Sequence[str]) -> list[Any]:
+    """Expectations on the same rows, whose results show whether there were any, and whether they had gaps."""
+    condition = getattr(expectation, "row_condition", None)
+    options = {"row_condition": condition, "condition_parser": expectation.condition_parser} if condition else {}
+    return [
+        gxe.ExpectColumnValuesToNotBeNull(column=column, **options)
+        for column in _columns(expectation) or frame.columns[:1]
+        if condition or column in never_missing
+    ]
 
 
 def _columns(expectation: Any) -> list[str]:
