@@ -13,17 +13,20 @@ import numpy as np
 from scipy import special
 
 import holdgate
-from holdgate.gate.checks import rule_claims
+from holdgate.config import Config
+from holdgate.config.rules import Rule
+from holdgate.gate.claims import rule_claims
 from holdgate.gate.guards import guard_claims
-from holdgate.gate.verdict import judge
-from holdgate.metrics.definitions import BINARY, METRICS
-from holdgate.rules import Rule
+from holdgate.gate.judging import judge
+from holdgate.metrics.catalogue import BINARY, METRICS
+from holdgate.workflows.predictions import assessment_of
 
 HOLDOUTS = [(75, 0.15), (75, 0.25), (75, 0.5), *((rows, share) for rows in (500, 5000) for share in (0.05, 0.2, 0.5))]
 TRUE_AUCS = (0.8, 0.92, 0.98)
 NAMES = [name for name in BINARY if not METRICS[name].is_count and name != "tpr"]
 LIKENESS = 0.8  # the correlation between the noise of two equally good models
-GATE_RULES = [Rule(metric="recall", min=0), Rule(metric="precision", min=0)]  # they widen the regression guard
+# These rules widen the regression guard.
+GATE = Config(rules=[Rule(metric="recall", min=0), Rule(metric="precision", min=0)])
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,10 @@ def simulate(setting: Setting, repeats: int) -> dict[str, Any]:
     for _ in range(repeats):
         evaluation = holdgate.evaluate(**setting.draw(rng, setting.rows))
         covered.append([(m := evaluation.find(name)).low <= truth[name] <= m.high for name in NAMES])
-        rivals = {"champion": evaluation}
-        claims += rule_claims(rules, evaluation, rivals)
-        claims += guard_claims(evaluation, GATE_RULES, [], rivals, None)[-2:]
-    passed = np.array([entry["outcome"] == "pass" for entry in judge(claims)[0]]).reshape(repeats, -1)
+        assessment = assessment_of(evaluation, rules)
+        claims += rule_claims(rules, assessment)
+        claims += [claim for claim in guard_claims(assessment, GATE) if not claim.skipped]
+    passed = np.array([finding.outcome == "pass" for finding in judge(claims)[0]]).reshape(repeats, -1)
     return {
         "covered": np.mean(covered, 0),
         "confident": passed[:, : len(NAMES)].mean(0),

@@ -11,8 +11,8 @@ from sklearn import metrics as sk
 from timing import faster, predictions, timed, within
 
 import holdgate
-from holdgate.gate.checks import Check, Claim
-from holdgate.gate.verdict import judge
+from holdgate.gate.claims import Check, Claim
+from holdgate.gate.judging import judge
 from holdgate.report.html import render_html
 
 CORE = ["tp", "fp", "tn", "fn", "roc_auc", "average_precision"]
@@ -120,9 +120,7 @@ def comparison() -> None:
 def rules() -> None:
     def seconds(count: int, failing: float) -> float:
         margins = np.linspace(0, 1, count) - failing
-        claims = [
-            Claim({"rule": "r"}, [Check(margin, margin, comfort=margin) for margin in margins.tolist()], grouped=True)
-        ]
+        claims = [Claim([Check(margin, margin, comfort=margin) for margin in margins.tolist()], grouped=True)]
         return timed(lambda: judge(claims), 20).seconds
 
     for failing in (0.01, 0.5):
@@ -135,7 +133,7 @@ def report() -> None:
     result = holdgate.check(
         labels, scores, champion_scores=scores**2, rules=[{"metric": "f1", "min": 0.5}], curves=True
     )
-    page = timed(lambda: render_html(result.to_dict()), repeats=1)
+    page = timed(lambda: render_html(result.result), repeats=1)
     within("Rendering a report of 1,000,000 rows, first call", "the allowance", page.seconds, 1.5, 1)
     within("Its size", "the allowance", len(page.result.encode()) / 1000, 400, 1, "KB")
 

@@ -16,7 +16,7 @@ COLUMNS = ["--label", "label", "--score", "score"]
 PROFILED_RUN = """
 import sys, time
 from holdgate.cli import main
-from holdgate.training import estimators, model
+from holdgate.models import estimators, model
 
 def clocked(function):
     def wrapper(*arguments):

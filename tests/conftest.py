@@ -1,4 +1,5 @@
 import json
+import logging.handlers
 import os
 from dataclasses import dataclass
 
@@ -19,6 +20,16 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOLDGATE_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def rendering_faults():
+    """Reports fall back on plain text, which would hide a broken template from the tests."""
+    faults = logging.handlers.BufferingHandler(100)
+    logging.getLogger("holdgate.report").addHandler(faults)
+    yield faults.buffer
+    logging.getLogger("holdgate.report").removeHandler(faults)
+    assert not [faults.format(record) for record in faults.buffer]
 
 
 @dataclass

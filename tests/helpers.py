@@ -23,7 +23,8 @@ HOSTILE = "<script>alert(1)</script> **b** [red]x[/red] $a$ {{ 7*7 }} | @here"
 def public_file(name):
     path = Path(os.environ.get("HOLDGATE_TEST_DATA", ROOT.parent / "shared" / "data")) / name
     if not path.exists():
-        pytest.skip(f"{name} is not distributed with holdgate; set HOLDGATE_TEST_DATA to a folder that has it")
+        lacking = pytest.fail if os.environ.get("HOLDGATE_TEST_STRICT") else pytest.skip
+        lacking(f"{name} is not distributed with holdgate; set HOLDGATE_TEST_DATA to a folder that has it")
     return path
 
 
@@ -82,7 +83,7 @@ class Project:
         document = {
             "name": self.name,
             "data": {key: value for key, value in own.items() if value is not None},
-            "model": LOGISTIC,
+            "model": {} if "predictions" in keys else LOGISTIC,
             "rules": [{"metric": "accuracy", "min": 0.6}],
         }
         self.config.write_text(json.dumps(document | keys, indent=1))

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from aiosmtpd.controller import Controller
 
-from holdgate.alerts import apprise_targets
-from holdgate.steps.announce import conclude
+from holdgate.notify.alerts import apprise_targets
+from holdgate.notify.announce import conclude
+from holdgate.store.records.result import Result
 from holdgate.store.run import Run
 from tests.helpers import DUMMY, customers, free_port
 
@@ -88,7 +89,7 @@ def test_a_failed_delivery_is_visible_changes_nothing_and_only_it_is_retried(pro
     monkeypatch.setenv("HOLDGATE_ALERT_URL", f"{webhook.url} {webhook.url}/other")
     config = Run("churn", ran.json["run"]).config
     for _ in range(2):
-        conclude(config, ran.json, apprise_targets(config.alerts))
+        conclude(config, Result(**ran.json), apprise_targets(config.alerts))
     assert len(webhook.messages) == 2
 
 

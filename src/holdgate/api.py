@@ -7,41 +7,44 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from holdgate.config import Config, Job, load_config, parse_config
-from holdgate.data.sources import Setting
-from holdgate.data.table import find_column
+from holdgate.comparison.measuring import measure_for_rules
+from holdgate.config import Config, Job, Overrides, load_config, parse_config
 from holdgate.errors import InputError
 from holdgate.metrics.evaluation import Evaluation
 from holdgate.metrics.evidence import InMemory
-from holdgate.metrics.predictions import Said, build_predictions
-from holdgate.steps.measuring import measure_evidence, measure_source
+from holdgate.metrics.predictions import RawOutput, build_predictions
+from holdgate.store.records.result import Result
+from holdgate.tables.evidence import evidence_in
+from holdgate.tables.sources import ReadContext
+from holdgate.tables.table import find_column
+from holdgate.workflows.predictions import assessment_of, measure_source
 
 if TYPE_CHECKING:
-    from holdgate.training.model import Model
+    from holdgate.models.model import Model
 
 
 @dataclass(frozen=True)
 class Verdict:
     """The result of `check` and `run`. It is true only when approved."""
 
-    document: dict[str, Any]
+    result: Result
 
     def __bool__(self) -> bool:
-        return self.verdict == "approved"
+        return self.result.approved
 
     def __repr__(self) -> str:
         return f"Verdict({self.verdict}: {self.reason})"
 
     @property
     def verdict(self) -> str:
-        return self.document["verdict"]
+        return str(self.result.verdict)
 
     @property
     def reason(self) -> str:
-        return self.document["reason"]
+        return self.result.reason
 
     def to_dict(self) -> dict[str, Any]:
-        return self.document
+        return self.result.to_dict()
 
 
 def evaluate(
@@ -72,27 +75,25 @@ def evaluate(
     """
     options: dict[str, Any] = {"metrics": metrics, "intervals": intervals, "curves": curves}
     if data is not None:
-        path = str(data) if isinstance(data, str | Path) else None
-        document = {
-            "data": {
-                "path": path,
-                "label": labels,
-                "positive": None if positive is None else str(positive),
-                "weight": weights,
-            },
-            "predictions": {
-                "score": scores,
-                "prediction": predictions,
-                "champion_score": champion_scores,
-                "champion_prediction": champion_predictions,
-                "champion_cutoff": champion_cutoff,
-            },
-            "split": {"group": groups},
-            "cutoff": float(cutoff),
-            "slices": [slices] if isinstance(slices, str) else slices or [],
-            "rules": _rules,
-        }
-        return measure_source(parse_config(Job, document), Setting(), None if path else data, **options)
+        named = Overrides(
+            path=str(data) if isinstance(data, str | Path) else None,
+            label=labels,
+            positive=None if positive is None else str(positive),
+            weight=weights,
+            score=scores,
+            prediction=predictions,
+            champion_score=champion_scores,
+            champion_prediction=champion_predictions,
+            champion_cutoff=champion_cutoff,
+            group=groups,
+            cutoff=float(cutoff),
+            slices=slices,
+            rules=_rules,
+        )
+        job = parse_config(Job, {}, overrides=named)
+        if named.path:
+            return measure_source(job, ReadContext(), **options)
+        return measure_for_rules(evidence_in(data, job), job.rules, **options)
 
     if isinstance(slices, pd.Series):
         slices = {slices.name or "slice": slices}
@@ -102,13 +103,13 @@ def evaluate(
     slicings = {name: [column] for name, column in columns.items()}
     for rule in filter(lambda rule: rule.by, _rules):
         slicings[rule.slicing] = [columns[find_column(name, list(columns))] for name in rule.by]
-    models = [Said(scores, predictions, cutoff)]
+    models = [RawOutput(scores, predictions, cutoff)]
     if champion_scores is not None or champion_predictions is not None:
         models.append(
-            Said(champion_scores, champion_predictions, cutoff if champion_cutoff is None else champion_cutoff)
+            RawOutput(champion_scores, champion_predictions, cutoff if champion_cutoff is None else champion_cutoff)
         )
     table = build_predictions(labels, models, positive=positive, weights=weights, groups=groups, slices=slicings)
-    return measure_evidence(InMemory(table), _rules, **options)
+    return measure_for_rules(InMemory(table), _rules, **options)
 
 
 def check(
@@ -116,28 +117,33 @@ def check(
     scores: Any = None,
     predictions: Any = None,
     *,
-    rules: Sequence[Mapping[str, Any]],
+    rules: Sequence[Mapping[str, object]],
     waive: Sequence[str] = (),
     **options: Any,
 ) -> Verdict:
-    """Measure as `evaluate` does, then judge by `rules`, which are written as in a config."""
-    from holdgate.steps.check import check as judge
+    """Measure as `evaluate` does, then judge by `rules`, which are written as in a config.
+
+    What the rules and guards need is measured, whatever `metrics` names.
+    """
+    from holdgate.workflows.check import check as judge
 
     config = parse_config(Config, {"rules": rules, "waive": waive})
-    evaluation = evaluate(labels, scores, predictions, metrics=None, intervals=True, _rules=config.rules, **options)
-    return Verdict(judge(evaluation, config))
+    if not options.get("intervals", True):
+        raise InputError("a check needs its intervals, as the guards judge by them. Leave intervals out.")
+    evaluation = evaluate(labels, scores, predictions, _rules=config.rules, **options)
+    return Verdict(judge(assessment_of(evaluation, config.rules), config))
 
 
 def run(config: str | Path) -> Verdict:
-    """The six steps for one config, in this process."""
-    from holdgate.steps.pipeline import run_pipeline
+    """The steps of one config, in this process."""
+    from holdgate.workflows.retrain import run_plan
 
-    return Verdict(run_pipeline(load_config(config)))
+    return Verdict(run_plan(load_config(config)))
 
 
 def load_champion(name: str) -> "Model":
     """The promoted model, with its cutoff and its way of reading input."""
-    from holdgate.steps.past import open_version
+    from holdgate.models.loading import open_version
     from holdgate.store.registry import Registry
 
     return open_version(Registry().require_champion(name))

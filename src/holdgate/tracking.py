@@ -1,6 +1,5 @@
 """Mirror a model's runs, versions and champion to MLflow. The registry stays the authority."""
 
-import json
 import os
 import tempfile
 from pathlib import Path
@@ -9,10 +8,13 @@ from typing import Any
 from upath import UPath
 
 from holdgate.errors import InputError
-from holdgate.store.folder import Folder, sha256
+from holdgate.store.folder import Folder
+from holdgate.store.records.history import RunEntry
+from holdgate.store.records.run import RunKind
 from holdgate.store.registry import Registry
 from holdgate.store.run import REPORT, Run
-from holdgate.store.version import CARD, Version, copy_sealed, read_sealed
+from holdgate.store.seal import SealedModel
+from holdgate.store.version import Version
 
 
 def sync(name: str) -> None:
@@ -28,16 +30,16 @@ def sync(name: str) -> None:
     experiment_id = experiment.experiment_id if experiment else client.create_experiment(name)
     finished = _all(client.search_runs, [experiment_id], "attributes.status = 'FINISHED'")
     logged = {run.data.tags.get("holdgate_run"): run.info.run_id for run in finished}
-    for row in registry.runs(judged=True, name=name, kind="training"):
-        if row["run"] not in logged:
-            logged[row["run"]] = _log_run(client, experiment_id, row)
+    for entry in registry.runs(judged=True, name=name, kind=RunKind.TRAINING):
+        if entry.run not in logged:
+            logged[entry.run] = _log_run(client, experiment_id, entry)
 
     if not (versions := registry.versions(name)):
         return
     if not client.search_registered_models(f"name = '{name}'"):
         client.create_registered_model(name)
     registered = {
-        own.tags.get("holdgate_run"): own.version for own in _all(client.search_model_versions, f"name = '{name}'")
+        each.tags.get("holdgate_run"): each.version for each in _all(client.search_model_versions, f"name = '{name}'")
     }
     for version in versions.values():
         if version.run not in registered:
@@ -56,14 +58,14 @@ def _all(search: Any, *arguments: Any) -> list[Any]:
     return found
 
 
-def _log_run(client: Any, experiment_id: str, row: dict[str, Any]) -> str:
+def _log_run(client: Any, experiment_id: str, entry: RunEntry) -> str:
     from mlflow.entities import Metric
 
-    tags = {"holdgate_run": row["run"], "holdgate_verdict": row["verdict"]}
-    info = client.create_run(experiment_id, tags=tags, run_name=row["run"]).info
-    figures = {name: value for name, value in row["figures"].items() if value is not None}
+    tags = {"holdgate_run": entry.run, "holdgate_verdict": str(entry.verdict)}
+    info = client.create_run(experiment_id, tags=tags, run_name=entry.run).info
+    figures = {name: value for name, value in (entry.figures or {}).items() if value is not None}
     client.log_batch(info.run_id, [Metric(name, value, info.start_time, 0) for name, value in figures.items()])
-    if (folder := Run(row["name"], row["run"]).folder).has(REPORT):
+    if (folder := Run(entry.name, entry.run).folder).has(REPORT):
         client.log_text(info.run_id, folder.read(REPORT).decode(), REPORT)
     client.set_terminated(info.run_id)
     return info.run_id
@@ -74,8 +76,9 @@ def _register(client: Any, run_id: str, version: Version) -> str:
 
     with tempfile.TemporaryDirectory() as scratch:
         files, model = Path(scratch, "holdgate"), Path(scratch, "model")
-        copy_sealed(version.folder, Folder(UPath(files)), version.seal)
-        pins = [f"{name}=={number}" for name, number in json.loads((files / CARD).read_bytes())["libraries"].items()]
+        sealed = SealedModel.read(version.folder, version.seal)
+        sealed.write(Folder(UPath(files)))
+        pins = [f"{name}=={number}" for name, number in sealed.card.libraries.items()]
         mlflow.pyfunc.save_model(str(model), loader_module=__name__, data_path=str(files), pip_requirements=pins)
         client.log_artifacts(run_id, str(model), "model")
     source = f"{client.get_run(run_id).info.artifact_uri}/model"
@@ -84,10 +87,7 @@ def _register(client: Any, run_id: str, version: Version) -> str:
 
 
 def _load_pyfunc(path: str) -> Any:
-    """MLflow calls this by name to load a registered model."""
-    from holdgate.training.model import Card
-    from holdgate.training.saving import load_model
+    """MLflow has stored this function's name, and this module's, with every registered model."""
+    from holdgate.models.loading import load_model
 
-    folder = Folder(UPath(path))
-    content, _, card = read_sealed(folder, sha256(folder.read(CARD)))
-    return load_model(content, Card(**card))
+    return load_model(SealedModel.read(Folder(UPath(path))))

@@ -6,6 +6,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -208,3 +209,25 @@ def test_a_report_where_only_the_champion_has_scores(cli, tmp_path):
 
 def test_scores_out_of_100_get_a_note_about_the_cutoff():
     assert "same side of the cutoff, 0.5" in holdgate.evaluate([0, 1], [20, 90]).notes[0]
+
+
+def with_scores():
+    return customers().assign(p=lambda frame: 1 / (1 + np.exp(1 - 1.6 * (frame.usage + frame.calls))))
+
+
+def test_run_only_gates_a_config_of_predictions(project, cli, home):
+    config = project.write(with_scores(), predictions={"score": "p"})
+    result = cli("run", config, "--json").json
+    assert (result["verdict"], result["kind"], result["rows"]) == ("approved", "predictions", 600)
+    assert project.champion is None and not list(home.rglob("*.skops"))
+    assert "no model to promote" in cli("run", config).out and "no model of its own" in cli("monitor", config).err
+
+
+@pytest.mark.parametrize(
+    "keys", [{"approval": True}, {"model": {"params": {"max_iter": 5}}}, {"split": {"holdout": 0.5}}, {"mlflow": True}]
+)
+def test_a_key_for_training_is_refused_beside_predictions(project, cli, keys):
+    config = project.write(with_scores(), predictions={"score": "p"}, **keys)
+    for ran in (cli("run", config), cli("check", "--config", config)):
+        assert ran.code == 2 and f"would ignore {next(iter(keys))}" in ran.err
+    assert cli("check", "--config", project.write(**keys), "--score", "p").code == 0  # its rules may be borrowed

@@ -10,8 +10,8 @@ from great_expectations.validator.v1_validator import Validator
 
 import holdgate
 from holdgate import HoldgateError, InputError, PromotionRefused
-from holdgate.gate.checks import Check, Claim
-from holdgate.gate.verdict import judge
+from holdgate.gate.claims import Check, Claim
+from holdgate.gate.judging import judge
 from holdgate.steps.promote import promote
 from holdgate.steps.validate import validate
 from tests.helpers import DUMMY, customers
@@ -20,8 +20,8 @@ from tests.helpers import DUMMY, customers
 @pytest.mark.parametrize("margin", [math.nan, math.inf, -math.inf])
 @pytest.mark.parametrize("pass_when_unsure", [False, True])
 def test_a_margin_that_is_not_a_number_fails(margin, pass_when_unsure):
-    [entry], _, _ = judge([Claim({"rule": "r"}, [Check(margin, margin)], pass_when_unsure=pass_when_unsure)])
-    assert entry["outcome"] == "fail"
+    [entry], _, _ = judge([Claim([Check(margin, margin)], pass_when_unsure=pass_when_unsure)])
+    assert entry.outcome == "fail"
 
 
 def test_no_checks_is_no_verdict():
@@ -30,8 +30,8 @@ def test_no_checks_is_no_verdict():
 
 
 def test_every_failure_is_found_beyond_the_200_that_gx_lists():
-    entries, _, _ = judge([Claim({"rule": str(n)}, [Check(n % 2 - 0.5, n % 2 - 0.5)]) for n in range(1000)])
-    assert [entry["outcome"] for entry in entries] == ["fail", "pass"] * 500
+    entries, _, _ = judge([Claim([Check(n % 2 - 0.5, n % 2 - 0.5)]) for n in range(1000)])
+    assert [entry.outcome for entry in entries] == ["fail", "pass"] * 500
 
 
 def test_an_undefined_metric_is_not_promoted(project):
@@ -101,13 +101,13 @@ def test_skipping_validation_or_editing_its_result_promotes_nothing(project):
     run = project.through("evaluate", model=DUMMY)
     with pytest.raises(PromotionRefused, match="no verdict"):
         promote(run)
-    run.folder.write_json("result.json", validate(run) | {"verdict": "approved"})
+    run.folder.write_json("result.json", validate(run).to_dict() | {"verdict": "approved"})
     with pytest.raises(PromotionRefused, match="rejected"):
         promote(run)
 
 
 def test_the_suite_and_its_result_are_kept(project):
-    stored = project.through("validate").folder.read_json("gx_rules.json")
+    stored = json.loads(project.through("validate").folder.read("gx_rules.json"))
     assert stored["suite"]["meta"]["rules"][0] == "accuracy >= 0.6" and stored["result"]["success"]
     assert len(stored["result"]["results"]) == len(gx.ExpectationSuite(**stored["suite"]).expectations)
 

@@ -184,3 +184,13 @@ def test_a_comparison_that_the_guard_could_not_make_is_a_warning():
     assert result["warnings"] == [
         "the regression guard passed only in part: the champion has no roc_auc to compare with"
     ]
+
+
+def test_naming_metrics_measures_less_but_hides_nothing_from_rules_or_guards():
+    labels, scores = scored(2000)
+    worse = scored(2000, gap=1)[1]
+    result = holdgate.check(labels, worse, champion_scores=scores, rules=[ANY], metrics=["f1"]).to_dict()
+    assert set(result["metrics"]) == {"f1", "accuracy", "balanced_accuracy", "roc_auc"}
+    assert guard(result, "regression")["outcome"] == "fail"
+    with pytest.raises(InputError, match="needs its intervals"):
+        holdgate.check(labels, scores, rules=[ANY], intervals=False)

@@ -120,8 +120,18 @@ def test_the_values_that_yardstick_publishes(weighted):
     assert weighted or result["accuracy"] == 0.838
 
 
+def test_the_values_that_yardstick_publishes_of_its_confusion_matrix():
+    cells = [227, 31, 50, 192]
+    result = holdgate.evaluate(np.repeat([1, 1, 0, 0], cells), predictions=np.repeat([1, 0, 1, 0], cells))
+    for name in ("precision", "recall", "f1", "mcc"):
+        assert result[name] == pytest.approx(PUBLISHED[name][0], abs=1e-9)
+    assert result["accuracy"] == 0.838
+
+
 def test_hanley_and_mcneil():
-    result = holdgate.evaluate("status", "rating", positive="abnormal", data=public_file("hanley_mcneil_1982.csv"))
+    # Their counts (Radiology 143(1), 1982): how many normal, then abnormal, images had each rating from 1 to 5.
+    counts = [33, 6, 6, 11, 2, 3, 2, 2, 11, 33]
+    result = holdgate.evaluate(np.repeat([0] * 5 + [1] * 5, counts), np.repeat([1, 2, 3, 4, 5] * 2, counts))
     auc = result.to_dict()["metrics"]["roc_auc"]
     assert (round(auc["value"], 4), round(auc["se"], 4)) == (0.8932, 0.0307)
 

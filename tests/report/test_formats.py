@@ -8,7 +8,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 import holdgate
+from holdgate.report import wording
 from holdgate.report.html import render_html
+from holdgate.store.records.result import Result
 from tests.helpers import DUMMY, EXAMPLES, HOSTILE, customers, scored
 
 
@@ -77,14 +79,14 @@ def test_a_binary_report_stays_small_with_many_rows_and_slices():
         {"metric": metric, "min": 0.9, "by": by} for metric in ("recall", "precision", "f1", "roc_auc") for by in slices
     ]
     result = holdgate.check(y, s, champion_scores=s**2, slices=slices, rules=rules, curves=True)
-    assert len(render_html(result.to_dict()).encode()) < 400_000
+    assert len(render_html(result.result).encode()) < 400_000
 
 
 def test_a_hundred_classes():
     rng = np.random.default_rng(0)
     y = rng.integers(100, size=3000)
     result = holdgate.evaluate(y, rng.random((3000, 100)) + np.eye(100)[y] / 2, curves=True)
-    page = render_html(result.to_dict())
+    page = render_html(Result(**result.to_dict()))
     assert "Commonest mistakes" in page and len(page) < 400_000
 
 
@@ -94,4 +96,29 @@ def test_a_hundred_classes():
 )
 def test_degenerate_tables_still_render(labels, scores):
     result = holdgate.check(labels, scores, rules=[{"metric": "mcc", "min": 0.5}], curves=True)
-    assert "Inconclusive" in render_html(result.to_dict())
+    assert "Inconclusive" in render_html(result.result)
+
+
+def test_a_metric_that_a_rule_asks_of_only_one_class(project, cli):
+    rules = [{"metric": "recall", "class": "each", "min": 0.1}, {"metric": "precision", "class": "no", "min": 0.1}]
+    for cutoff in (0.1, 0.9):  # either class may be the worse
+        ran = cli(
+            "run", project.write(cutoff=cutoff, rules=rules, waive=["regression"]), "--report", project.folder / "r"
+        )
+        assert ran.code == 0 and "class, worst first" in ran.out
+        assert "Classes, worst first Class Rows recall precision" in visible(
+            (project.folder / "r").read_text().replace("<", " <")
+        )
+
+
+@pytest.mark.parametrize(("model", "code", "verdict"), [({}, 0, "APPROVED"), (DUMMY, 1, "REJECTED")])
+def test_a_fault_in_rendering_never_costs_the_verdict(
+    project, cli, monkeypatch, rendering_faults, model, code, verdict
+):
+    monkeypatch.setattr(wording, "subject", lambda result: 1 / 0)
+    files = [project.folder / "r.html", project.folder / "r.md"]
+    ran = cli("run", project.write(model=model), "--report", files[0], "--markdown", files[1])
+    assert ran.code == code and project.champion == (None if code else 1)
+    for shown in (" ".join(ran.out.split()), *(file.read_text() for file in files)):
+        assert verdict in shown and "ZeroDivisionError" in shown
+    rendering_faults.clear()

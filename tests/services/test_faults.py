@@ -11,9 +11,9 @@ import pytest
 
 import holdgate
 from holdgate import HoldgateError, PromotionRefused
-from holdgate.steps.history import roll_back
 from holdgate.steps.promote import promote
 from holdgate.store.registry import Registry
+from holdgate.workflows.rollback import roll_back
 from tests.helpers import LOGISTIC
 from tests.services.processes import SECRET
 
@@ -35,9 +35,9 @@ def approved_run(project, number):
 def assert_whole():
     registry = Registry()
     events = registry.events("churn")
-    assert holdgate.load_champion("churn").version == events[-1]["version"]
-    assert [event["previous"] for event in events] == [None] + [event["version"] for event in events[:-1]]
-    assert list(registry.versions("churn")) == [event["version"] for event in events if event["kind"] == "promotion"]
+    assert holdgate.load_champion("churn").version == events[-1].version
+    assert [event.previous for event in events] == [None] + [event.version for event in events[:-1]]
+    assert list(registry.versions("churn")) == [event.version for event in events if event.kind == "promotion"]
 
 
 def all_at_once(action, arguments):
@@ -114,7 +114,7 @@ def test_a_full_disk_gives_a_clear_error_and_a_retry_finishes(database, project,
         promote(run)
     assert_whole()
     filler.unlink()
-    assert promote(run)["version"] == 2
+    assert promote(run).version == 2
 
 
 def test_a_lost_database_gives_a_clear_error_and_a_retry_finishes(database, project, home, request):
@@ -131,5 +131,5 @@ def test_a_lost_database_gives_a_clear_error_and_a_retry_finishes(database, proj
             promote(run)
     finally:
         restore()
-    assert SECRET not in str(caught.value) and promote(run)["version"] == 2
+    assert SECRET not in str(caught.value) and promote(run).version == 2
     assert_whole()

@@ -5,6 +5,7 @@ import holdgate
 from holdgate import HoldgateError, PromotionRefused
 from holdgate.steps import evaluate, score, validate
 from holdgate.steps.promote import promote
+from holdgate.store.records.result import Result
 from holdgate.store.registry import Registry
 from tests.helpers import DUMMY, LOGISTIC, customers, guard
 
@@ -138,12 +139,12 @@ def test_a_corrupt_champion_is_caught_by_its_hash_and_replaced_by_the_next_run(p
 def test_a_run_is_frozen_and_every_step_can_be_repeated(project):
     run = project.through("validate")
     project.write(customers(seed=5), rules=[{"metric": "accuracy", "min": 1}])
-    first = run.folder.read_json("result.json")
-    assert promote(run) == {"version": 1, "promotion": "promoted"}
+    first = run.folder.load(Result)
+    assert promote(run).to_dict() == {"version": 1, "promotion": "promoted"}
     score.score(run)
     evaluate.evaluate(run)
     assert validate.validate(run) == first
-    assert promote(run)["version"] == 1 and len(Registry().events("churn")) == 1
+    assert promote(run).version == 1 and len(Registry().events("churn")) == 1
 
 
 def test_a_model_judged_against_an_old_champion_is_not_promoted(project):
@@ -160,7 +161,7 @@ def test_rollback_repeats_can_be_aimed_and_is_not_undone_by_the_next_run(project
         promote(run := project.through("validate", grown(week)))
     assert [cli("rollback", "churn", "--json").json["champion"] for _ in range(2)] == [2, 1]
     assert cli("rollback", "churn").code == cli("rollback", "churn", "--to", 9).code == 2
-    assert promote(run) == {"version": 3, "promotion": "superseded"}
+    assert promote(run).to_dict() == {"version": 3, "promotion": "superseded"}
     again = project.run(grown(2), schedule="@daily")
     assert again["verdict"] == "rejected" and "version 3 came from the same data" in again["reason"]
     assert cli("rollback", "churn", "--to", 3, "--reason", "false alarm").code == 0
@@ -176,7 +177,7 @@ def test_an_override_is_recorded_with_who_and_why(project, cli, monkeypatch):
     assert cli("promote", "churn", result["run"], "--reason", " ").code == 2 and project.champion is None
     assert cli("promote", "churn", result["run"][-6:], "--reason", "better than nothing").code == 0
     [event] = Registry().events("churn")
-    assert (event["kind"], event["actor"], event["reason"]) == ("override", "on-call", "better than nothing")
+    assert (event.kind, event.actor, event.reason) == ("override", "on-call", "better than nothing")
 
 
 def test_a_config_that_asks_for_approval_waits_for_a_person(project, cli):

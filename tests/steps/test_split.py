@@ -4,13 +4,13 @@ import pytest
 
 from holdgate import InputError
 from holdgate.config import load_config
-from holdgate.data.identity import hash_rows
-from holdgate.data.table import Table
-from holdgate.steps import dealing
-from holdgate.steps.history import roll_back
+from holdgate.splitting import sides
+from holdgate.splitting.identity import hash_rows
 from holdgate.steps.promote import promote
 from holdgate.steps.split import split
 from holdgate.store.sides import SideRecord
+from holdgate.tables.table import Table
+from holdgate.workflows.rollback import roll_back
 from tests.helpers import ROOT, Project, customers, guard
 
 NO_KEY = {"key": None}
@@ -23,8 +23,8 @@ def held(project, frame, data=None, **keys):
 
 
 def test_375_rows_give_300_and_75():
-    summary = split(load_config(ROOT / "include/models/food.yml")).frozen["split"]
-    assert (summary["train"], summary["holdout"], summary["classes"]["mistura"]["holdout"]) == (300, 75, 16)
+    summary = split(load_config(ROOT / "include/models/food.yml")).training.split
+    assert (summary.train, summary.holdout, summary.classes["mistura"].holdout) == (300, 75, 16)
 
 
 @pytest.mark.parametrize("data", [None, NO_KEY])
@@ -46,7 +46,7 @@ def test_a_growing_table_never_holds_out_a_row_that_trained_a_champion(project, 
             "validate" if week < 2 else "split", frame.sample(frac=1, random_state=week), data, split={"seed": seed}
         )
         holdout = project.side(run, "holdout")
-        assert not trained & set(holdout.customer) and not any(run.frozen["overlap"].values())
+        assert not trained & set(holdout.customer) and not any(run.training.overlap.values())
         assert (holdout.churned.value_counts() - 0.2 * frame.churned.value_counts()).abs().max() < 1
         trained |= set(project.side(run, "train").customer)
         if week < 2:
@@ -128,7 +128,7 @@ def test_groups_stay_together_as_they_grow(project):
         run = project.through("split", frame[:rows], split={"group": "household"})
         trained |= set(project.side(run, "train").household)
         assert not trained & set(project.side(run, "holdout").household)
-        assert abs(run.frozen["split"]["holdout"] / rows - 0.2) < 0.04 and "household" not in run.frozen["features"]
+        assert abs(run.training.split.holdout / rows - 0.2) < 0.04 and "household" not in run.training.features
 
 
 def test_by_time_the_newest_are_held_out_and_rows_only_ever_move_to_training(project):
@@ -148,7 +148,7 @@ def test_the_champions_rows_stay_out_even_if_the_record_is_lost(project, home):
 
 def test_the_overlap_guard_blocks_the_usual_reshuffled_split(project, monkeypatch):
     project.run()
-    monkeypatch.setattr(dealing, "deal", lambda units, *_: np.random.default_rng(0).random(len(units)) < 0.2)
+    monkeypatch.setattr(sides, "deal", lambda units, *_: np.random.default_rng(0).random(len(units)) < 0.2)
     result = project.run(customers(660))
     assert guard(result, "overlap")["outcome"] == "fail" and "version 1 trained on" in result["reason"]
 

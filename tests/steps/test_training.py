@@ -1,6 +1,5 @@
 import pickle
 import sys
-from importlib.util import module_from_spec, spec_from_file_location
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,10 @@ from sklearn.preprocessing import FunctionTransformer
 import holdgate
 from holdgate import InputError
 from holdgate.steps.train import train
-from holdgate.training.own_code import code_hashes
 from tests.helpers import EXAMPLES, LOGISTIC, customers, guard, public_file
 
 NUMBERS = ["usage", "calls", "tenure"]
+LINUX_ONLY = pytest.mark.skipif(sys.platform != "linux", reason="xgboost-cpu is a test dependency only there")
 
 
 def untidy_customers():
@@ -37,11 +36,10 @@ def untidy_customers():
         ("sklearn.linear_model.SGDClassifier", {"alpha": 0.01}),
         ("sklearn.svm.SVC", {}),
         ("lightgbm.LGBMClassifier", {"n_estimators": 30}),
-        ("xgboost.XGBClassifier", {"n_estimators": 30}),
+        pytest.param("xgboost.XGBClassifier", {"n_estimators": 30}, marks=LINUX_ONLY),
     ],
 )
 def test_what_is_served_is_what_was_judged(project, estimator, params):
-    pytest.importorskip((estimator or "sklearn").partition(".")[0])
     result = project.run(untidy_customers(), model={"estimator": estimator, "params": params})
     holdout = project.side(result, "holdout")
     served = holdgate.load_champion("churn").predict(holdout.iloc[:, ::-1])
@@ -231,73 +229,6 @@ def test_a_column_with_values_only_in_the_holdout(project, model):
     held = project.side(project.through("split"), "holdout").customer
     frame = customers().assign(late=lambda f: f.usage.where(f.customer.isin(held)))
     assert project.run(frame, model=model)["version"] == 1
-
-
-PIPELINE = """
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
-
-COLUMNS = {columns}
-
-def choose(frame):
-    return frame[COLUMNS].to_numpy()
-
-def build():
-    return make_pipeline(FunctionTransformer(choose), LogisticRegression(C={c}))
-"""
-
-
-def test_editing_a_pipeline_retrains_but_never_alters_the_champion(project, monkeypatch):
-    (project.folder / "team").mkdir()
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-
-    def run(columns, c):
-        (project.folder / "team/pipes.py").write_text(PIPELINE.format(columns=columns, c=c))
-        sys.modules.pop("team.pipes", None)
-        return project.run(customers(3000), model={"build": "team.pipes:build", "trust": ["team.pipes.choose"]})
-
-    run(["usage", "calls"], 1)
-    retrained = run(["usage", "calls"], 0.5)
-    assert retrained["version"] == 2 and retrained["warnings"] == []
-    worse = run(["usage", "tenure"], 0.5)
-    assert worse["verdict"] == "rejected" and "stored predictions" in worse["warnings"][-1]
-    with pytest.raises(holdgate.HoldgateError, match=r"the code of 'team.pipes.choose' has changed"):
-        holdgate.load_champion("churn")
-
-
-OWN_CODE = '''
-from math import floor as rounded
-SIGN = {"up": 1}
-SIGN["up"] = 1
-def helper(x):
-    return rounded(x) * SIGN["up"]
-def prepare(x):
-    """Prepares."""
-    return helper(x)
-def build():
-    return 1
-'''
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "matters"),
-    [
-        ("floor as", "ceil as", True),
-        ('SIGN["up"] = 1', 'SIGN["up"] = -1', True),
-        ("rounded(x) *", "rounded(x) +", True),
-        ("Prepares.", "Readies.", False),
-        ("import floor", "import ceil, floor", False),
-        ("return 1", "return 2  # unused by the model", False),
-    ],
-)
-def test_which_edits_change_the_code_of_a_model(tmp_path, monkeypatch, old, new, matters):
-    def hashed(source, name):
-        (path := tmp_path / name).write_text(source)
-        monkeypatch.setitem(sys.modules, "own", module_from_spec(spec_from_file_location("own", path)))
-        return code_hashes(["own.prepare"])["own.prepare"]
-
-    assert (hashed(OWN_CODE, "a.py") != hashed(OWN_CODE.replace(old, new), "b.py")) == matters
 
 
 def test_a_date_that_stands_for_never(project):

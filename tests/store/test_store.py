@@ -9,6 +9,8 @@ import holdgate
 from holdgate import HoldgateError
 from holdgate.errors import redact
 from holdgate.store.database import SCHEMA_TABLE, Database, metadata
+from holdgate.store.folder import FORMAT
+from holdgate.store.records.run import RunRecord
 from holdgate.store.registry import Registry
 from tests.helpers import customers
 
@@ -29,9 +31,9 @@ def test_a_registry_from_a_newer_release_is_refused(home, cli):
 
 def test_a_run_folder_from_a_newer_release_is_refused(project):
     run = project.through("split")
-    run.folder.write_json("run.json", {"format": 2})
+    run.folder.write_json("run.json", {"format": FORMAT + 1})
     with pytest.raises(HoldgateError, match="newer holdgate"):
-        run.folder.read_json("run.json")
+        run.folder.load(RunRecord)
 
 
 def test_a_home_restored_elsewhere_works(project, home, monkeypatch):

@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from holdgate.steps.history import find_run
+from holdgate.store.history import find_run
+from holdgate.store.records.result import Result
 from holdgate.store.registry import Registry
 
 NAME = "breast_cancer"
@@ -27,7 +28,7 @@ def main() -> None:
     Path("demo.json").write_text(json.dumps(runs), "utf-8")
 
 
-def _run(dag: Any, story: str) -> dict[str, Any]:
+def _run(dag: Any, story: str) -> dict[str, object]:
     dag_run = dag.test(logical_date=None)
     states = {task.task_id: str(task.state) for task in dag_run.get_task_instances()}
     return {
@@ -35,7 +36,7 @@ def _run(dag: Any, story: str) -> dict[str, Any]:
         "state": str(dag_run.state),
         "tasks": {task: states[task] for task in dag.task_ids},
         "champion": Registry().models()[NAME],
-        "result": find_run(NAME).folder.read_json("result.json"),
+        "result": find_run(NAME).folder.load(Result).to_dict(),
     }
 
 

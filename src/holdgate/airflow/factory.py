@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +18,14 @@ from holdgate.airflow.operators import (
     TrainOperator,
     ValidateOperator,
 )
-from holdgate.config import Config, load_config
+from holdgate.config import ConfigFile, load_config
 from holdgate.config.loading import name_of_broken
 from holdgate.config.schema import Assets, Source
 from holdgate.errors import InputError, describe
+from holdgate.workflows.plan import Step, plan
 
-# Every step takes the run from the split, so a task marked successful by hand changes nothing downstream.
-_RUN = "{{ (ti.xcom_pull(task_ids='split') or {}).get('run') }}"
+_RUN = "{{ (ti.xcom_pull(task_ids='%s') or {}).get('run') }}"
+_PLAIN = {Step.TRAIN: TrainOperator, Step.SCORE: ScoreOperator, Step.EVALUATE: ConfusionMatrixOperator}
 
 
 def build_dags(
@@ -42,7 +42,7 @@ def build_dags(
         if path.suffix.lower() not in (".yml", ".yaml") or path.name.startswith("."):
             continue
         try:
-            built = _model_dags(path, load_config(path).config, notifiers, defaults)
+            built = _model_dags(load_config(path), notifiers, defaults)
             if taken := [dag.dag_id for dag in built if dag.dag_id in dags]:
                 raise InputError(f"{path}: another config already makes the DAG {taken[0]}. Change one name.")
         except Exception as error:
@@ -52,41 +52,48 @@ def build_dags(
     return dags
 
 
-def _model_dags(path: Path, config: Config, notifiers: Sequence[Notifier], defaults: dict[str, Any]) -> list[DAG]:
-    own = defaults.get("on_failure_callback") or []
-    callbacks = [BrokenPipelineAlert(config.name, config.alerts, notifiers), *(own if isinstance(own, list) else [own])]
+def _model_dags(file: ConfigFile, notifiers: Sequence[Notifier], defaults: dict[str, Any]) -> list[DAG]:
+    config, given = file.config, defaults.get("on_failure_callback") or []
+    callbacks = [
+        BrokenPipelineAlert(config.name, config.alerts, notifiers),
+        *(given if isinstance(given, list) else [given]),
+    ]
     defaults = defaults | {"on_failure_callback": callbacks}
 
     gate = _dag(f"holdgate_{config.name}", config.schedule, config.data, defaults, "Retrain, gate and promote")
-    tasks: list[BaseOperator]
-    if config.predictions.score or config.predictions.prediction:
-        tasks = [ConfusionMatrixOperator(task_id="evaluate", config=str(path), dag=gate)]
-        tasks.append(ValidateOperator(task_id="validate", run=tasks[0].output, notifiers=notifiers, dag=gate))
-    elif not config.data.label or not (config.data.path or config.data.query):
-        raise InputError(f"{path}: training needs data.label, and data.path or data.query.")
-    else:
-        tasks = [
-            SplitOperator(task_id="split", config=str(path), refuse_conf=True, dag=gate),
-            TrainOperator(task_id="train", run=_RUN, dag=gate),
-            ScoreOperator(task_id="score", run=_RUN, dag=gate),
-            ConfusionMatrixOperator(task_id="evaluate", run=_RUN, dag=gate),
-            ValidateOperator(task_id="validate", run=_RUN, notifiers=notifiers, dag=gate),
-            *([_approval(gate, config.name)] if config.approval else []),
-        ]
-        answer = tasks[-1].output if config.approval else None
-        tasks.append(
-            PromoteOperator(
-                task_id="promote", run=_RUN, name=config.name, approval=answer, notifiers=notifiers, dag=gate
-            )
-        )
-    for earlier, later in pairwise(tasks):
-        earlier.set_downstream(later)
+    previous = None
+    for step in plan(file):
+        task = _task(step, file, previous, notifiers, gate)
+        if previous:
+            previous.set_downstream(task)
+        previous = task
     if not config.monitor:
         return [gate]
     source = config.monitor.data or config.data
     watch = _dag(f"{gate.dag_id}_monitor", config.monitor.schedule, source, defaults, "Watch the champion")
-    MonitorOperator(task_id="monitor", config=str(path), notifiers=notifiers, dag=watch)
+    MonitorOperator(task_id="monitor", config=file.origin, notifiers=notifiers, dag=watch)
     return [gate, watch]
+
+
+def _task(
+    step: Step, file: ConfigFile, previous: BaseOperator | None, notifiers: Sequence[Notifier], dag: DAG
+) -> BaseOperator:
+    task: Any = {"task_id": str(step), "dag": dag}
+    if previous is None:
+        if step == Step.SPLIT:
+            return SplitOperator(config=file.origin, refuse_conf=True, **task)
+        return ConfusionMatrixOperator(config=file.origin, **task)
+    # Every step takes the run from the first, so a task marked successful by hand changes nothing downstream.
+    task["run"] = _RUN % dag.task_ids[0]
+    match step:
+        case Step.VALIDATE:
+            return ValidateOperator(notifiers=notifiers, **task)
+        case Step.APPROVE:
+            return _approval(dag, file.config.name)
+        case Step.PROMOTE:
+            answer = previous.output if previous.task_id == Step.APPROVE else None
+            return PromoteOperator(name=file.config.name, approval=answer, notifiers=notifiers, **task)
+    return _PLAIN[step](**task)
 
 
 def _dag(dag_id: str, schedule: Any, source: Source, defaults: dict[str, Any], description: str) -> DAG:
@@ -114,7 +121,7 @@ def _approval(dag: DAG, name: str) -> BaseOperator:
     from airflow.providers.standard.operators.hitl import ApprovalOperator
 
     return ApprovalOperator(
-        task_id="approve",
+        task_id=str(Step.APPROVE),
         subject=f"Promote the new model of {name}?",
         body="It passed the gate. The evidence is in this run's *holdgate report* tab.",
         fail_on_reject=True,  # otherwise a refusal leaves the run green
@@ -126,7 +133,7 @@ def _approval(dag: DAG, name: str) -> BaseOperator:
 
 
 def _skip_if_unchanged(context: Any) -> None:
-    if (context["ti"].xcom_pull(task_ids="validate") or {}).get("needs_approval") is False:
+    if (context["ti"].xcom_pull(task_ids=str(Step.VALIDATE)) or {}).get("needs_approval") is False:
         raise AirflowSkipException("nothing has changed, so there is nothing to approve.")
 
 

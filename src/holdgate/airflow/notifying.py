@@ -11,8 +11,8 @@ from airflow.sdk import Connection
 from airflow.sdk.exceptions import AirflowFailException
 
 from holdgate.airflow.links import run_url
-from holdgate.alerts import Alert, Target, apprise_targets, broke
 from holdgate.config.schema import Alerts
+from holdgate.notify.alerts import Alert, Target, apprise_targets, broke
 
 Notifier = Callable[[Any], None]
 
@@ -28,7 +28,7 @@ class BrokenPipelineAlert:
         self.name, self.alerts, self.notifiers = name, alerts or Alerts(), notifiers
 
     def __call__(self, context: Any) -> None:
-        from holdgate.steps.announce import announce
+        from holdgate.notify.announce import announce
 
         error, task = context.get("exception"), context["ti"]
         if not isinstance(error, NotApproved):

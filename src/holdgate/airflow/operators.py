@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,13 +12,17 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from holdgate.airflow.connections import connection_url
 from holdgate.airflow.links import REPORT_TAB, ReportLink, run_url
 from holdgate.airflow.notifying import NotApproved, Notifier, targets
-from holdgate.config import Config, Job, Loaded, load_config, merge, parse_config
+from holdgate.config import Config, Job, Overrides, load_config, parse_config
 from holdgate.errors import InputError, PromotionRefused, printable
 
 if TYPE_CHECKING:
-    from holdgate.data.sources import Setting
-    from holdgate.steps.start import Trigger
+    from holdgate.metrics.evaluation import Evaluation
+    from holdgate.store.records.history import Trigger
+    from holdgate.store.records.result import Result
     from holdgate.store.run import Run
+    from holdgate.tables.sources import ReadContext
+
+XCom = dict[str, object]
 
 
 def champion_asset(name: str) -> Asset:
@@ -32,42 +37,38 @@ class _StepOperator(BaseOperator):
         super().__init__(**kwargs)
         self.notifiers = notifiers
 
-    def execute(self, context: Any) -> dict[str, Any]:
+    def execute(self, context: Any) -> XCom:
         logging.getLogger("great_expectations").setLevel(logging.WARNING)
         try:
             return self.step(context)
         except (InputError, PromotionRefused) as error:  # a retry would end the same way
             raise AirflowFailException(str(error)) from None
 
-    def step(self, context: Any) -> dict[str, Any]:
+    def step(self, context: Any) -> XCom:
         raise NotImplementedError
 
     def _path(self, path: str | Path) -> str:
         """Relative paths start at the DAG's file."""
         return str(path) if "://" in str(path) else str(Path(self.dag.fileloc).parent / path)
 
-    def _show(self, result: Mapping[str, Any], metrics: bool = True) -> None:
+    def _show(self, result: "Result", metrics: bool = True) -> None:
         from holdgate.report.terminal import as_log, result_view
 
         self.log.info("\n%s", as_log(result_view(result, metrics)))
 
-    def _conclude(self, config: Config, result: dict[str, Any], context: Any) -> dict[str, Any]:
-        from holdgate.steps.announce import conclude
+    def _conclude(self, config: Config, result: "Result", context: Any) -> XCom:
+        from holdgate.notify.announce import conclude
 
         link = f"{run_url(self.dag_id, context['run_id'])}/plugin/{REPORT_TAB}"
         result = conclude(config, result, targets(config.alerts, self.notifiers, context), link)
-        return {"delivery_failures": result.get("delivery_failures", [])}
+        return {"delivery_failures": result.delivery_failures}
 
-    def _fail_unless_approved(self, result: Mapping[str, Any], summary: dict[str, Any], context: Any) -> dict[str, Any]:
-        summary = summary | {
-            "verdict": result["verdict"],
-            "reason": result["reason"][:2000],
-            "report": result["report"],
-        }
-        if result["verdict"] == "approved":
+    def _fail_unless_approved(self, result: "Result", summary: XCom, context: Any) -> XCom:
+        summary = summary | {"verdict": str(result.verdict), "reason": result.reason[:2000], "report": result.report}
+        if result.approved:
             return summary
         context["ti"].xcom_push("return_value", summary)
-        raise NotApproved(f"{result['verdict']}: {printable(result['reason'])}")
+        raise NotApproved(f"{result.verdict}: {printable(result.reason)}")
 
 
 class _RunOperator(_StepOperator):
@@ -97,15 +98,15 @@ class SplitOperator(_StepOperator):
         self.config = config
         self.refuse_conf = refuse_conf
 
-    def step(self, context: Any) -> dict[str, Any]:
+    def step(self, context: Any) -> XCom:
         if self.refuse_conf and context["dag_run"].conf:
             raise InputError(f"this DAG takes no conf, and would ignore it. Put the settings in {self.config}.")
-        loaded = load_config(self._path(self.config))
+        file = load_config(self._path(self.config))
         from holdgate.steps.split import split
 
-        run = split(loaded, _setting(context), _trigger(context))
-        rows = {side: run.frozen["split"][side] for side in ("train", "holdout")}
-        for line in [*run.frozen["notes"], *run.frozen["warnings"]]:
+        run = split(file, _read_context(context), _trigger(context))
+        rows = {"train": run.training.split.train, "holdout": run.training.split.holdout}
+        for line in [*run.training.notes, *run.training.warnings]:
             self.log.info("%s", printable(line))
         self.log.info("%s training rows and %s held out, in %s", *rows.values(), run.uri)
         return {"run": run.uri} | rows
@@ -117,7 +118,7 @@ class TrainOperator(_RunOperator):
     :param run: the output of an earlier step, or the run's URI.
     """
 
-    def step(self, context: Any) -> dict[str, Any]:
+    def step(self, context: Any) -> XCom:
         from holdgate.steps.train import train
 
         train(run := self._open())
@@ -130,7 +131,7 @@ class ScoreOperator(_RunOperator):
     :param run: the output of an earlier step, or the run's URI.
     """
 
-    def step(self, context: Any) -> dict[str, Any]:
+    def step(self, context: Any) -> XCom:
         from holdgate.steps.score import score
 
         score(run := self._open())
@@ -174,7 +175,7 @@ class ConfusionMatrixOperator(_RunOperator):
         champion_score: str | Mapping[str, str] | None = None,
         champion_prediction: str | None = None,
         slices: Sequence[str] = (),
-        rules: Sequence[Mapping[str, Any]] = (),
+        rules: Sequence[Mapping[str, object]] = (),
         spark: str | None = None,
         **kwargs: Any,
     ) -> None:
@@ -186,44 +187,46 @@ class ConfusionMatrixOperator(_RunOperator):
         self.predictions = predictions
         self.config = config
         self.spark = spark
-        columns = {"score": score, "prediction": prediction, "champion_score": champion_score}
-        self._overrides = {
-            "data": {"label": label, "positive": positive, "weight": weight},
-            "predictions": columns | {"champion_prediction": champion_prediction},
-            "cutoff": cutoff,
-            "slices": list(slices),
-            "rules": list(rules),
-        }
+        self._overrides = Overrides(
+            label=label,
+            positive=positive,
+            weight=weight,
+            score=score,
+            prediction=prediction,
+            champion_score=champion_score,
+            champion_prediction=champion_prediction,
+            cutoff=cutoff,
+            slices=slices,
+            rules=rules,
+        )
 
-    def step(self, context: Any) -> dict[str, Any]:
+    def step(self, context: Any) -> XCom:
         from holdgate.steps.evaluate import evaluate
+        from holdgate.store.records.result import Result
 
         if self.predictions or self.config:
-            run, evaluation = self._evaluate_foreign(context)
+            run, evaluation = self._begin_with_predictions(context)
         else:
             evaluation = evaluate(run := self._open())
-        result = evaluation.to_dict()
-        self._show(result)
-        summary = {key: result[key] for key in ("rows", "classes", "positive", "confusion_matrix", "metrics")}
-        if len(evaluation.classes) > 20:
-            del summary["classes"], summary["confusion_matrix"]
-        return {"run": run.uri} | summary
+        self._show(result := Result(**evaluation.summary().fields()))
+        keys = {"rows", "positive", "metrics", *(("classes", "confusion_matrix") if len(result.classes) <= 20 else ())}
+        return {"run": run.uri} | result.model_dump(mode="json", include=keys, exclude_unset=True)
 
-    def _evaluate_foreign(self, context: Any) -> tuple["Run", Any]:
-        from holdgate.steps.foreign import evaluate_foreign
+    def _begin_with_predictions(self, context: Any) -> tuple["Run", "Evaluation"]:
+        from holdgate.workflows.predictions import begin_with_predictions
 
-        source = {"path": self._path(self.predictions), "query": ""} if self.predictions else {}
-        overrides = merge(self._overrides, {"data": source, "predictions": {"spark": self.spark}})
-        name = self.dag_id.lstrip(".-")[:100]
+        path = self._path(self.predictions) if self.predictions else None
+        overrides = replace(self._overrides, path=path, spark=self.spark)
+        name, folder = self.dag_id.lstrip(".-")[:100], Path()
         job: Job
         if self.config:
-            loaded = load_config(self._path(self.config), overrides)
-            job, name, folder = loaded.config, loaded.config.name, loaded.folder
-        elif overrides["rules"]:
-            job, folder = parse_config(Config, merge({"name": name}, overrides), self.task_id), Path()
+            file = load_config(self._path(self.config), overrides)
+            job, name, folder = file.config, file.config.name, file.folder
+        elif overrides.rules:
+            job = parse_config(Config, {"name": name}, self.task_id, overrides)
         else:
-            job, folder = parse_config(Job, merge({}, overrides), self.task_id), Path()
-        return evaluate_foreign(name, job, _setting(context, folder), _trigger(context))
+            job = parse_config(Job, {}, self.task_id, overrides)
+        return begin_with_predictions(name, job, _read_context(context, folder), _trigger(context))
 
 
 class ValidateOperator(_RunOperator):
@@ -235,16 +238,17 @@ class ValidateOperator(_RunOperator):
 
     operator_extra_links = (ReportLink(),)
 
-    def step(self, context: Any) -> dict[str, Any]:
+    def step(self, context: Any) -> XCom:
         from holdgate.steps.promote import needs_approval
         from holdgate.steps.validate import validate
+        from holdgate.store.records.result import RunState
 
         result = validate(run := self._open())
         self._show(result, metrics=False)
-        summary: dict[str, Any] = {"run": run.uri}
-        if result["kind"] == "training" and result["verdict"] == "approved":
+        summary: XCom = {"run": run.uri}
+        if result.split and result.approved:
             summary["needs_approval"] = needs_approval(run)
-            result["promotion"] = "awaiting approval" if summary["needs_approval"] else None
+            result.promotion = RunState.AWAITING_APPROVAL if summary["needs_approval"] else None
         return self._fail_unless_approved(result, summary | self._conclude(run.config, result, context), context)
 
 
@@ -265,26 +269,24 @@ class PromoteOperator(_RunOperator):
         self._name = name
         self.approval = approval
 
-    def step(self, context: Any) -> dict[str, Any]:
+    def step(self, context: Any) -> XCom:
         from holdgate.steps.promote import promote
+        from holdgate.store.records.result import Result, RunState
 
         run, answer = self._open(), self.approval or {}
         if self._name not in (None, run.name):
             raise InputError(f"name is {self._name!r}, but the run is of {run.name!r}: the wrong Asset would fire.")
         person = answer["responded_by_user"]["name"] if answer.get("chosen_options") == ["Approve"] else None
         outcome = promote(run, person)
-        summary = (
-            {"run": run.uri}
-            | outcome
-            | self._conclude(run.config, run.folder.read_json("result.json") | outcome, context)
-        )
-        if outcome["promotion"] != "promoted":  # a skip, unlike a success, sends no Asset event
-            raise AirflowSkipException(f"the champion stays as it is: this run's model is {outcome['promotion']}.")
-        self.log.info("Version %s is the champion of %s.", outcome["version"], run.name)
+        result = run.folder.load(Result).model_copy(update=outcome.fields())
+        summary = {"run": run.uri} | outcome.to_dict() | self._conclude(run.config, result, context)
+        if outcome.promotion != RunState.PROMOTED:  # a skip, unlike a success, sends no Asset event
+            raise AirflowSkipException(f"the champion stays as it is: this run's model is {outcome.promotion}.")
+        self.log.info("Version %s is the champion of %s.", outcome.version, run.name)
         if self._asset:
             context["outlet_events"][self._asset].extra = {
                 "name": run.name,
-                "version": outcome["version"],
+                "version": outcome.version,
                 "run": run.id,
             }
         return summary
@@ -304,27 +306,27 @@ class MonitorOperator(_StepOperator):
         super().__init__(**kwargs)
         self.config = config
 
-    def step(self, context: Any) -> dict[str, Any]:
-        from holdgate.steps.monitor import monitor
+    def step(self, context: Any) -> XCom:
+        from holdgate.workflows.monitor import monitor
 
-        loaded: Loaded = load_config(self._path(self.config))
-        result = monitor(loaded, _setting(context), _trigger(context))
+        file = load_config(self._path(self.config))
+        result = monitor(file, _read_context(context), _trigger(context))
         self._show(result)
-        summary = self._conclude(loaded.config, result, context)
-        if result["verdict"] == "inconclusive":
-            raise AirflowSkipException(printable(result["reason"]))
+        summary = self._conclude(file.config, result, context)
+        if result.verdict == "inconclusive":
+            raise AirflowSkipException(printable(result.reason))
         return self._fail_unless_approved(result, summary, context)
 
 
-def _setting(context: Any, folder: Path = Path()) -> "Setting":
-    from holdgate.data.sources import Setting
+def _read_context(context: Any, folder: Path = Path()) -> "ReadContext":
+    from holdgate.tables.sources import ReadContext
 
     # Manual and Asset-triggered runs may have no interval and no logical date, but every run has run_after.
     run = context["dag_run"]
-    return Setting(folder, run.data_interval_start, run.data_interval_end or run.run_after, connection_url)
+    return ReadContext(folder, run.data_interval_start, run.data_interval_end or run.run_after, connection_url)
 
 
 def _trigger(context: Any) -> "Trigger":
-    from holdgate.steps.start import Trigger
+    from holdgate.store.records.history import Trigger
 
-    return Trigger(context["dag_run"].dag_id, context["run_id"])
+    return Trigger(dag_id=context["dag_run"].dag_id, dag_run_id=context["run_id"])

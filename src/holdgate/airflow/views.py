@@ -1,7 +1,7 @@
 """The pages inside Airflow. Every route needs a login and the right to read the DAG concerned."""
 
 import re
-from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from airflow.api_fastapi.core_api.security import GetUserDep, requires_access_dag
@@ -10,7 +10,9 @@ from fastapi.responses import HTMLResponse
 
 from holdgate.airflow.links import base_path, report_path
 from holdgate.errors import HoldgateError
-from holdgate.report.html import content_security_policy, render_models, render_notice
+from holdgate.report.html import ModelOverview, content_security_policy, render_models, render_notice
+from holdgate.store.records.history import RunEntry
+from holdgate.store.records.run import RunKind
 from holdgate.store.registry import Registry
 from holdgate.store.run import REPORT, Run
 
@@ -25,8 +27,8 @@ def _store_failed(request: Request, error: HoldgateError) -> HTMLResponse:
 @app.get("/dags/{dag_id}/report")
 def report(dag_id: str, run_id: str) -> HTMLResponse:
     """The file is found through the registry, so nothing in the request is ever part of a path."""
-    for row in reversed(Registry().runs(dag_id=dag_id, dag_run_id=run_id.replace("\0", ""))):
-        if (folder := Run(row["name"], row["run"]).folder).has(REPORT):
+    for entry in reversed(Registry().runs(dag_id=dag_id, dag_run_id=run_id.replace("\0", ""))):
+        if (folder := Run(entry.name, entry.run).folder).has(REPORT):
             html = folder.read(REPORT).decode()
             # The report names its own script, so reports from other releases keep their slider.
             script = re.search(r"script-src '(sha256-[\w+/=]+)'", html[:500])
@@ -39,25 +41,21 @@ def report(dag_id: str, run_id: str) -> HTMLResponse:
 @app.get("/models")
 def models(request: Request, user: GetUserDep) -> HTMLResponse:
     registry, shown = Registry(), []
-    readable: dict[str, bool] = {}
+    may_read = cache(lambda dag_id: _may_read(dag_id, request, user))
 
-    def visible(name: str, **equal: str) -> list[Mapping[str, Any]]:
-        rows = [row for row in registry.runs(30, judged=True, name=name, **equal) if row["dag_id"]]
-        for dag_id in {row["dag_id"] for row in rows} - readable.keys():
-            readable[dag_id] = _may_read(dag_id, request, user)
-        return [
-            row | {"link": base_path() + report_path(row["dag_id"], row["dag_run_id"])}
-            for row in rows
-            if readable[row["dag_id"]]
-        ]
+    def visible(name: str, kind: RunKind) -> list[RunEntry]:
+        entries = registry.runs(30, judged=True, name=name, kind=kind)
+        return [entry for entry in entries if entry.dag_id and may_read(entry.dag_id)]
 
     for name, champion in registry.models().items():
-        if runs := visible(name, kind="training") or visible(name, kind="predictions"):
-            monitored = visible(name, kind="monitor")
-            shown.append(
-                {"name": name, "champion": champion, "runs": runs, "monitor": monitored[-1] if monitored else None}
-            )
-    return _page(render_models(shown))
+        if runs := visible(name, RunKind.TRAINING) or visible(name, RunKind.PREDICTIONS):
+            monitored = visible(name, RunKind.MONITOR)
+            shown.append(ModelOverview(name, champion, runs, monitored[-1] if monitored else None))
+    return _page(render_models(shown, _report_link))
+
+
+def _report_link(entry: RunEntry) -> str:
+    return base_path() + report_path(str(entry.dag_id), str(entry.dag_run_id))
 
 
 def _may_read(dag_id: str, request: Request, user: Any) -> bool:

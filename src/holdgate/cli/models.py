@@ -2,15 +2,17 @@
 
 import re
 import sys
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from holdgate.cli.predictions import Sheet
 from holdgate.cli.shell import Json, Junit, Markdown, Name, Reply, export, progress, refuse_overwriting, write_file
 from holdgate.errors import HoldgateError, InputError, PromotionRefused, counted, printable
+
+if TYPE_CHECKING:
+    from holdgate.store.records.result import Result
 
 RunId = Argument(help="A run's id, or a unique part of it.")
 _LATEST_RUNS = 15
@@ -22,37 +24,31 @@ def history(
 ) -> Reply:
     """Show a model's champion, its promotions and rollbacks, and its latest runs."""
     from holdgate.report.terminal import coloured, table
-    from holdgate.report.wording import headline, number
-    from holdgate.steps.history import history as read_history
+    from holdgate.report.wording import number, verdict_word
+    from holdgate.store.history import history as read_history
     from holdgate.store.registry import Registry
 
     if name is None:
         models = Registry().models()
         return Reply({"models": models}, [table(["model", "champion"], [[n, v or "none"] for n, v in models.items()])])
     past = read_history(Registry(), name)
-    events = [
-        [_when(e), e["kind"], e["version"], e["previous"] or "", e["actor"], e["reason"] or ""] for e in past["events"]
-    ]
+    events = [[_when(e.at), e.kind, e.version, e.previous or "", e.actor, e.reason or ""] for e in past.events]
+    latest = past.runs[-_LATEST_RUNS:]
+    metrics = list(dict.fromkeys(["balanced_accuracy", *(run.headline_metric for run in latest)]))
     runs = [
-        [run["run"], run["kind"], coloured(run["verdict"], headline(run).lower()), run["version"] or ""]
-        + [
-            number(run["figures"][metric]) if metric in run["figures"] else ""
-            for metric in ("balanced_accuracy", "roc_auc")
-        ]
-        for run in past["runs"][-_LATEST_RUNS:]
+        [run.run, run.kind, coloured(run.verdict, verdict_word(run.verdict, run.kind).lower()), run.version or ""]
+        + [number(run.figure(metric)) if metric in (run.figures or {}) else "" for metric in metrics]
+        for run in latest
     ]
-    shown = [
-        f"{name}: " + (f"the champion is version {past['champion']}." if past["champion"] else "no champion yet."),
+    shown: list[Any] = [
+        f"{name}: " + (f"the champion is version {past.champion}." if past.champion else "no champion yet."),
         "",
-        *(
-            [table(["when (UTC)", "event", "version", "replaced", "by", "why"], events, (0, 1, 4, 5)), ""]
-            if events
-            else []
-        ),
-        table(["run", "kind", "verdict", "version", "balanced_accuracy", "roc_auc"], runs, (0, 1, 2)),
-        *(f"Alert not delivered: {a['state']}, to {a['target']}, at {_when(a)}." for a in past["failed_alerts"][-5:]),
     ]
-    return Reply(past, shown)
+    if events:
+        shown += [table(["when (UTC)", "event", "version", "replaced", "by", "why"], events, (0, 1, 4, 5)), ""]
+    shown.append(table(["run", "kind", "verdict", "version", *metrics], runs, (0, 1, 2)))
+    shown += [f"Alert not delivered: {a.state}, to {a.target}, at {_when(a.at)}." for a in past.failed_alerts[-5:]]
+    return Reply(past.to_dict(), shown)
 
 
 def report(
@@ -65,20 +61,22 @@ def report(
 ) -> Reply:
     """Find or export a past report. By default the latest."""
     from holdgate.report.wording import headline
-    from holdgate.steps.history import find_run
+    from holdgate.store.history import find_run
+    from holdgate.store.records.result import Result
     from holdgate.store.run import REPORT
 
     found = find_run(name, run)
-    result = found.folder.read_json("result.json") | {"report": str(found.folder / REPORT)}
+    result = found.folder.load(Result)
+    result.report = str(found.folder / REPORT)
     export_run(result, output, markdown, junit)
-    return Reply(result, [f"{headline(result)}: {result['reason']}", str(output or result["report"])])
+    return Reply(result.to_dict(), [f"{headline(result)}: {result.reason}", str(output or result.report)])
 
 
-def export_run(result: Mapping[str, Any], html: Path | None, markdown: Path | None, junit: Path | None) -> None:
+def export_run(result: "Result", html: Path | None, markdown: Path | None, junit: Path | None) -> None:
     from holdgate.store.run import REPORT, Run
 
     if html:
-        write_file(html, Run(result["name"], result["run"]).folder.read(REPORT))
+        write_file(html, Run(result.name, str(result.run)).folder.read(REPORT))
     export(result, markdown, junit)
 
 
@@ -92,7 +90,7 @@ def predict(
     """Predict with the champion: a row out for each row in, as CSV."""
     refuse_overwriting(file, output)
     with progress("predicting"):
-        from holdgate.steps.predict import predict_file
+        from holdgate.workflows.predict import predict_file
 
         version, frame, notes = predict_file(name, file, sheet)
     for note in notes:
@@ -129,20 +127,22 @@ def promote(
     as_json: Json = False,
 ) -> Reply:
     """Promote a run by hand: approve it, or override its verdict."""
-    from holdgate.steps.history import current_user, find_run
     from holdgate.steps.promote import promote as promote_run
+    from holdgate.store.history import find_run
+    from holdgate.store.records.result import RunState
+    from holdgate.workflows.rollback import current_user
 
     found = find_run(name, run)
     try:
         result = promote_run(found, current_user(), reason)
     except PromotionRefused as error:  # nothing broke: the run that was named is the wrong one
         raise InputError(str(error)) from None
-    number = result["version"]
-    if result["promotion"] == "superseded":
+    number = result.version
+    if result.promotion == RunState.SUPERSEDED:
         raise InputError(f"that run is version {number}. Restore it with: holdgate rollback {name} --to {number}")
-    if result["promotion"] == "unchanged":
-        return Reply(result, ["That run's model is already the champion."])
-    return _after_a_move(name, result, f"Version {number} is the champion.")
+    if result.promotion == RunState.UNCHANGED:
+        return Reply(result.to_dict(), ["That run's model is already the champion."])
+    return _after_a_move(name, result.to_dict(), f"Version {number} is the champion.")
 
 
 def rollback(
@@ -152,7 +152,7 @@ def rollback(
     as_json: Json = False,
 ) -> Reply:
     """Make an earlier version the champion again."""
-    from holdgate.steps.history import roll_back
+    from holdgate.workflows.rollback import roll_back
 
     was, version = roll_back(name, to, reason)
     if version == was:
@@ -168,20 +168,20 @@ def prune(
     as_json: Json = False,
 ) -> Reply:
     """Remove old runs' training rows and unpromoted models. Versions, reports and replay are unaffected."""
-    from holdgate.steps.history import prune as prune_runs
     from holdgate.store.registry import Registry
+    from holdgate.store.retention import prune as prune_runs
 
     pruned = {each: prune_runs(each, keep, days, dry_run) for each in ([name] if name else Registry().models())}
     verb = "would free" if dry_run else "freed"
     return Reply(
-        pruned,
-        [f"{each}: {verb} {p['bytes'] / 1e6:,.1f} MB in {counted(p['runs'], 'run')}." for each, p in pruned.items()],
+        {each: p.to_dict() for each, p in pruned.items()},
+        [f"{each}: {verb} {p.bytes / 1e6:,.1f} MB in {counted(p.runs, 'run')}." for each, p in pruned.items()],
     )
 
 
 def sync(name: Name, as_json: Json = False) -> Reply:
     """Bring MLflow up to date with the registry."""
-    from holdgate.steps.announce import mirror
+    from holdgate.notify.announce import mirror
     from holdgate.store.registry import Registry
 
     Registry().require(name)
@@ -190,12 +190,12 @@ def sync(name: Name, as_json: Json = False) -> Reply:
     return Reply({"name": name}, ["MLflow is up to date."])
 
 
-def _after_a_move(name: str, document: dict[str, Any], line: str) -> Reply:
-    from holdgate.steps.announce import announce_move
+def _after_a_move(name: str, document: dict[str, object], line: str) -> Reply:
+    from holdgate.notify.announce import announce_move
 
     failures = announce_move(name)
     return Reply(document | {"delivery_failures": failures}, [line, *(f"Warning: {failure}." for failure in failures)])
 
 
-def _when(row: Mapping[str, Any]) -> str:
-    return row["at"][:16].replace("T", " ")
+def _when(at: str) -> str:
+    return at[:16].replace("T", " ")

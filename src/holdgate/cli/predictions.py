@@ -1,8 +1,9 @@
 """Commands on a table of predictions made elsewhere."""
 
 import re
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -19,6 +20,10 @@ from holdgate.cli.shell import (
     write_file,
 )
 from holdgate.errors import InputError, redact
+
+if TYPE_CHECKING:
+    from holdgate.config import Overrides
+    from holdgate.store.records.result import Result
 
 Label = Annotated[str | None, Option(help="The column of true labels.")]
 Score = Annotated[list[str] | None, Option(help="The positive class's scores; or CLASS=COLUMN, once per class.")]
@@ -64,13 +69,14 @@ def evaluate(
     """Measure a table of predictions. No verdict."""
     overrides = _overrides(locals())
     with progress("measuring"):
-        from holdgate.config import Job, load_config, merge, parse_config
-        from holdgate.data.sources import Setting
-        from holdgate.steps.measuring import measure_source
+        from holdgate.config import Job, load_config, parse_config
+        from holdgate.store.records.result import Result
+        from holdgate.tables.sources import ReadContext
+        from holdgate.workflows.predictions import measure_source
 
-        job = load_config(config, overrides).config if config else parse_config(Job, merge({}, overrides))
-        result = measure_source(job, Setting(), curves=curves or bool(report)).to_dict()
-        return _reply(result, Path(redact(file)).name, report, markdown, None, curves)
+        job = load_config(config, overrides).config if config else parse_config(Job, {}, overrides=overrides)
+        evaluation = measure_source(job, ReadContext(), curves=curves or bool(report))
+        return _reply(Result(**evaluation.summary().fields()), Path(redact(file)).name, report, markdown, None, curves)
 
 
 def check(
@@ -100,37 +106,34 @@ def check(
     as_json: Json = False,
 ) -> Reply:
     """Measure a table of predictions, then judge it by rules."""
-    overrides = _overrides(locals()) | {"rules": [*_rules("min", min), *_rules("max", max)], "waive": waive}
-    if not (config or overrides["rules"]):
+    overrides = replace(_overrides(locals()), rules=[*_rules("min", min), *_rules("max", max)])
+    if not (config or overrides.rules):
         raise InputError("there are no rules to check. Give --min METRIC=X, --max METRIC=X or --config FILE.")
     with progress("checking"):
-        from holdgate.config import Config, Loaded, load_config, merge, parse_config
-        from holdgate.steps.pipeline import check_source
+        from holdgate.config import Config, ConfigFile, load_config, parse_config
+        from holdgate.workflows.check import check_source
 
-        loaded = (
-            load_config(config, overrides) if config else Loaded(parse_config(Config, merge({}, overrides)), Path(), "")
-        )
-        result = check_source(loaded, curves=bool(report), report=str(report.absolute()) if report else None)
-        return _reply(result, loaded.config.name, report, markdown, junit, curves=False)
+        if config:
+            gate = load_config(config, overrides)
+        else:
+            gate = ConfigFile(parse_config(Config, {}, overrides=overrides), Path(), "")
+        result = check_source(gate, curves=bool(report), report=str(report.absolute()) if report else None)
+        return _reply(result, gate.config.name, report, markdown, junit, curves=False)
 
 
-def _overrides(options: dict[str, Any]) -> dict[str, Any]:
-    """The command line as part of a config."""
-
-    def pick(*names: str) -> dict[str, Any]:
-        return {name: options[name] for name in names}
+def _overrides(options: dict[str, Any]) -> "Overrides":
+    """An option overrides the key of its own name."""
+    from holdgate.config import Overrides
 
     file = options["file"]
     refuse_overwriting(file, options["report"], options["markdown"], options.get("junit"))
-    path = file if file is None or "://" in file else str(Path(file).absolute())
-    scores = {name: _score_columns(options[name]) for name in ("score", "champion_score")}
-    return {
-        "data": pick("label", "positive", "weight", "sheet", "decimal") | ({"path": path, "query": ""} if path else {}),
-        "predictions": pick("prediction", "champion_prediction", "champion_cutoff", "stream", "spark") | scores,
-        "split": pick("group"),
-        "cutoff": options["cutoff"],
-        "slices": options["by"],
-    }
+    return replace(
+        Overrides(**{key.name: options.get(key.name) for key in fields(Overrides)}),
+        path=file if file is None or "://" in file else str(Path(file).absolute()),
+        score=_score_columns(options["score"]),
+        champion_score=_score_columns(options["champion_score"]),
+        slices=options["by"],
+    )
 
 
 def _score_columns(given: list[str] | None) -> str | dict[str, str] | None:
@@ -144,8 +147,8 @@ def _score_columns(given: list[str] | None) -> str | dict[str, str] | None:
     return columns
 
 
-def _rules(kind: str, given: list[str] | None) -> list[dict[str, Any]]:
-    rules = []
+def _rules(kind: str, given: list[str] | None) -> list[dict[str, str | float]]:
+    rules: list[dict[str, str | float]] = []
     for each in given or []:
         metric, _, limit = each.partition("=")
         try:
@@ -156,14 +159,13 @@ def _rules(kind: str, given: list[str] | None) -> list[dict[str, Any]]:
 
 
 def _reply(
-    result: dict[str, Any], name: str, report: Path | None, markdown: Path | None, junit: Path | None, curves: bool
+    result: "Result", name: str, report: Path | None, markdown: Path | None, junit: Path | None, curves: bool
 ) -> Reply:
+    named = result.model_copy(update={"name": name})
     if report:
         from holdgate.report.html import render_html
 
-        write_file(report, render_html({"name": name} | result))
-        result["report"] = str(report.absolute())
-    export({"name": name} | result, markdown, junit)
-    if not curves:
-        result.pop("curves", None)
-    return verdict_reply(result, f"Report: {report}" if report else "")
+        write_file(report, render_html(named))
+        result.report = str(report.absolute())
+    export(named, markdown, junit)
+    return verdict_reply(result if curves else result.without_curves(), f"Report: {report}" if report else "")

@@ -110,6 +110,7 @@ def demo(as_json: Json = False) -> Reply:
     """Run the real Airflow DAG on SQLite: one model is promoted, then a bad one is rejected."""
     from holdgate.report.terminal import result_view, text
     from holdgate.store.folder import home
+    from holdgate.store.records.result import Result
 
     folder = home() / "demo"
     if (folder / "airflow.log").exists():
@@ -141,7 +142,7 @@ def demo(as_json: Json = False) -> Reply:
         shown += [
             text(f"Run {number}: {run['story']}", "bold underline"),
             "",
-            result_view(run["result"], metrics=number == 1),
+            result_view(Result(**run["result"]), metrics=number == 1),
         ]
         shown += [
             f"DAG run {run['state']}: {tasks}",

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,13 +10,17 @@ from holdgate.cli.models import export_run
 from holdgate.cli.shell import Html, Json, Junit, Markdown, Reply, progress, verdict_reply
 from holdgate.errors import InputError
 
-ConfigFile = Annotated[Path, Argument(help="The model's YAML file.")]
+if TYPE_CHECKING:
+    from holdgate.store.records.result import Decision, Result
+    from holdgate.tables.sources import ReadContext
+
+ConfigPath = Annotated[Path, Argument(help="The model's YAML file.")]
 Start = Annotated[str | None, Option(metavar="DATE", help="data_interval_start, for paths and queries that use it.")]
 End = Annotated[str | None, Option(metavar="DATE", help="data_interval_end. By default now.")]
 
 
 def run(
-    config: ConfigFile,
+    config: ConfigPath,
     interval_start: Start = None,
     interval_end: End = None,
     report: Html = None,
@@ -27,33 +31,40 @@ def run(
     """Split, train, score, evaluate, validate and promote, in one process with no Airflow."""
     with progress("reading the config") as on_step:
         from holdgate.config import load_config
-        from holdgate.steps.pipeline import run_pipeline
+        from holdgate.workflows.retrain import run_plan
 
-        result = run_pipeline(load_config(config), _setting(interval_start, interval_end), on_step)
+        result = run_plan(load_config(config), _read_context(interval_start, interval_end), on_step)
         export_run(result, report, markdown, junit)
-    champion = result["champion_version"]
-    outcome = {
-        "promoted": f"Promoted: version {result['version']} is the champion.",
-        "unchanged": f"Nothing has changed since version {champion}, which stays the champion.",
-        "awaiting approval": f"Awaiting approval: holdgate promote {result['name']} {result['run']} --reason TEXT",
-    }.get(
-        result.get("promotion", ""), "Not promoted." + (f" Version {champion} stays the champion." if champion else "")
-    )
-    return verdict_reply(result, outcome, f"Report: {report or result['report']}")
+    return verdict_reply(result, _what_became_of(result), f"Report: {report or result.report}")
 
 
-def monitor(config: ConfigFile, interval_start: Start = None, interval_end: End = None, as_json: Json = False) -> Reply:
+def _what_became_of(result: "Result") -> str:
+    from holdgate.store.records.result import RunState
+
+    champion = result.champion_version
+    if result.promotion == RunState.PROMOTED:
+        return f"Promoted: version {result.version} is the champion."
+    if result.promotion == RunState.UNCHANGED:
+        return f"Nothing has changed since version {champion}, which stays the champion."
+    if result.promotion == RunState.AWAITING_APPROVAL:
+        return f"Awaiting approval: holdgate promote {result.name} {result.run} --reason TEXT"
+    if not result.split:
+        return "These predictions were made elsewhere, so there is no model to promote."
+    return "Not promoted." + (f" Version {champion} stays the champion." if champion else "")
+
+
+def monitor(config: ConfigPath, interval_start: Start = None, interval_end: End = None, as_json: Json = False) -> Reply:
     """Judge the champion on newly labelled rows, and alert when it regresses or recovers."""
     with progress("monitoring"):
         from holdgate.config import load_config
-        from holdgate.steps.pipeline import run_monitor
+        from holdgate.workflows.monitor import run_monitor
 
-        result = run_monitor(load_config(config), _setting(interval_start, interval_end))
-    return verdict_reply(result, f"Report: {result['report']}" if "report" in result else "")
+        result = run_monitor(load_config(config), _read_context(interval_start, interval_end))
+    return verdict_reply(result, f"Report: {result.report}" if result.report else "")
 
 
 def replay(
-    config: ConfigFile,
+    config: ConfigPath,
     last: Annotated[int | None, Option(min=1, help="Only this many of the latest runs.")] = None,
     as_json: Json = False,
 ) -> Reply:
@@ -61,31 +72,24 @@ def replay(
     with progress("replaying"):
         from holdgate.config import load_config
         from holdgate.report import terminal
-        from holdgate.steps.replay import replay as replay_runs
+        from holdgate.workflows.replay import replay as replay_runs
 
         results = replay_runs(load_config(config), last)
 
-    def values(result: dict[str, Any]) -> str:
-        return (
-            result["reason"]
-            if result["verdict"] != "approved"
-            else "; ".join(rule["reason"] for rule in result["rules"])
-        )
+    def why(decision: "Decision") -> str:
+        return "; ".join(rule.reason for rule in decision.rules) if decision.verdict == "approved" else decision.reason
 
-    rows = [
-        [each["run"], terminal.coloured(each["was"]), terminal.coloured(each["verdict"]), values(each)]
-        for each in results
-    ]
-    passed = sum(each["verdict"] == "approved" for each in results)
+    rows = [[each.run, terminal.coloured(each.was), terminal.coloured(each.verdict), why(each)] for each in results]
+    passed = sum(each.verdict == "approved" for each in results)
     shown = [
         terminal.table(["run", "was", "would be", "why"], rows, range(4)),
         f"{passed} of {len(results)} would pass.",
     ]
-    return Reply({"runs": results, "passed": passed}, shown)
+    return Reply({"runs": [each.to_dict() for each in results], "passed": passed}, shown)
 
 
-def _setting(start: str | None, end: str | None) -> Any:
-    from holdgate.data.sources import Setting
+def _read_context(start: str | None, end: str | None) -> "ReadContext":
+    from holdgate.tables.sources import ReadContext
 
     def moment(text: str) -> datetime:
         try:
@@ -94,6 +98,6 @@ def _setting(start: str | None, end: str | None) -> Any:
             raise InputError(f"{text!r} is not a date such as 2025-01-31 or 2025-01-31T06:00:00.") from None
         return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
-    return Setting(
+    return ReadContext(
         interval_start=moment(start) if start else None, interval_end=moment(end) if end else datetime.now(UTC)
     )

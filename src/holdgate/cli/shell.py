@@ -10,11 +10,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from holdgate.errors import HoldgateError, InputError, describe, printable
+
+if TYPE_CHECKING:
+    from holdgate.store.records.result import Result
 
 EXIT_CODES = {"approved": 0, "rejected": 1, "inconclusive": 3}
 
@@ -29,16 +32,18 @@ Junit = Annotated[Path | None, typer.Option(help="Write the verdict as JUnit XML
 class Reply:
     """What a command has to say: a document for programs, and for people lines of text or rich renderables."""
 
-    document: Mapping[str, Any]
+    document: Mapping[str, object]
     shown: list[Any] = field(default_factory=list)
     exit_code: int = 0
     raw: str = ""  # printed exactly as it is
 
 
-def verdict_reply(result: Mapping[str, Any], *lines: str) -> Reply:
+def verdict_reply(result: "Result", *lines: str) -> Reply:
     from holdgate.report.terminal import result_view
 
-    return Reply(result, [result_view(result), *filter(None, lines)], EXIT_CODES[result.get("verdict", "approved")])
+    return Reply(
+        result.to_dict(), [result_view(result), *filter(None, lines)], EXIT_CODES[result.verdict or "approved"]
+    )
 
 
 def guarded(command: Callable[..., Reply]) -> Callable[..., None]:
@@ -102,7 +107,7 @@ def refuse_overwriting(source: str | None, *targets: Path | None) -> None:
             raise InputError(f"{target} is the input file. Write the output somewhere else.")
 
 
-def export(result: Mapping[str, Any], markdown: Path | None, junit: Path | None) -> None:
+def export(result: "Result", markdown: Path | None, junit: Path | None) -> None:
     if markdown:
         from holdgate.report.markdown import render_markdown
 

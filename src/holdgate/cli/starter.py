@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from holdgate.config import Config, parse_config
-from holdgate.data.dataset import prepare
-from holdgate.data.sources import Setting, origin, read_table
-from holdgate.data.table import about
 from holdgate.errors import InputError, listing, printable
 from holdgate.metrics.classes import choose_classes
 from holdgate.metrics.labels import label_key
+from holdgate.tables.dataset import prepare
+from holdgate.tables.sources import ReadContext, origin, read_table
+from holdgate.tables.table import about
 
 _COPY_UP_TO = 200_000_000
 
@@ -22,8 +22,8 @@ def starter_files(data: str, label: str, positive: str | None, sheet: str | None
     """The config first. A small local table is copied into the project too, where containers can see it."""
     document = {"data": {"path": data, "label": label, "sheet": sheet}, "rules": [{"metric": "accuracy", "min": 0}]}
     config, file = parse_config(Config, document), Path(data.partition("?")[0])
-    with about(origin(config.data, Setting())):
-        dataset = prepare(read_table(config.data, Setting(), [label]), config)
+    with about(origin(config.data, ReadContext())):
+        dataset = prepare(read_table(config.data, ReadContext(), [label]), config)
         table, names = dataset.table, dataset.labels.names
         rows = dict(zip(names, np.bincount(dataset.labels.codes).tolist(), strict=True))
         guessed = positive is None and len(names) == 2

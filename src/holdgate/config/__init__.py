@@ -1,6 +1,7 @@
 """One YAML file per model."""
 
-from holdgate.config.loading import Loaded, load_config, merge, parse_config
+from holdgate.config.loading import ConfigFile, load_config, parse_config
+from holdgate.config.overrides import Overrides
 from holdgate.config.schema import Config, Job
 
-__all__ = ["Config", "Job", "Loaded", "load_config", "merge", "parse_config"]
+__all__ = ["Config", "ConfigFile", "Job", "Overrides", "load_config", "parse_config"]

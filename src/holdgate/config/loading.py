@@ -2,17 +2,20 @@
 
 import re
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from holdgate.config.kinds import refuse_keys_that_do_not_apply
+from holdgate.config.overrides import Document, Overrides
 from holdgate.config.schema import Config, Job
 from holdgate.errors import InputError, suggest
 
@@ -29,17 +32,20 @@ AnyJob = TypeVar("AnyJob", bound=Job)
 
 
 @dataclass(frozen=True)
-class Loaded:
+class ConfigFile:
     config: Config
     folder: Path  # relative paths start here
     origin: str
 
 
-def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Loaded:
+def load_config(path: str | Path, overrides: Overrides | None = None) -> ConfigFile:
     path = Path(path)
     document = {"name": _name_from(path)} | _read_yaml(path)
-    config = parse_config(Config, merge(document, overrides or {}), str(path))
-    return Loaded(config, path.absolute().parent, str(path))
+    config = parse_config(Config, document, str(path), overrides)
+    # Options may lend the rules of a config that trains to a table of predictions.
+    if "predictions" in document:
+        refuse_keys_that_do_not_apply(config, str(path))
+    return ConfigFile(config, path.absolute().parent, str(path))
 
 
 def name_of_broken(path: Path) -> str:
@@ -54,23 +60,11 @@ def _name_from(path: Path) -> str:
     return re.sub(r"[^\w.-]", "_", path.stem).lstrip(".-")[:100]
 
 
-def merge(document: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Overrides replace values, extend lists, and are ignored where they are None."""
-    merged = dict(document)
-    for key, value in overrides.items():
-        old = merged.get(key)
-        if isinstance(value, Mapping) and key in ("data", "predictions", "split"):
-            merged[key] = merge(old or {}, value) if isinstance(old, Mapping | None) else old
-        elif isinstance(value, list) and old is not None:
-            merged[key] = [*(old if isinstance(old, list) else [old]), *value]
-        elif value is not None:
-            merged[key] = value
-    return merged
-
-
-def parse_config(kind: type[AnyJob], document: Mapping[str, Any], origin: str = "") -> AnyJob:
+def parse_config(
+    kind: type[AnyJob], document: Document, origin: str = "", overrides: Overrides | None = None
+) -> AnyJob:
     try:
-        return kind.model_validate(document)
+        return kind.model_validate(overrides.apply(document) if overrides else document)
     except ValidationError as error:
         # Where a value may take two forms, an unknown key says more than "should be a string".
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
@@ -78,7 +72,7 @@ def parse_config(kind: type[AnyJob], document: Mapping[str, Any], origin: str = 
         raise InputError("\n".join(f"{origin}: {line}" if origin else line for line in lines)) from None
 
 
-def _read_yaml(path: Path) -> dict[str, Any]:
+def _read_yaml(path: Path) -> Document:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: a config may be {MAX_BYTES:,} bytes at most. Is this a data file?")
@@ -112,7 +106,7 @@ def _values(node: Any) -> Iterator[None]:
         yield from _values(child)
 
 
-def _word(section: type[BaseModel], fault: Mapping[str, Any]) -> str:
+def _word(section: type[BaseModel], fault: ErrorDetails) -> str:
     place, keys = "", _keys(section)
     for step in fault["loc"]:
         if isinstance(step, int):
@@ -121,7 +115,7 @@ def _word(section: type[BaseModel], fault: Mapping[str, Any]) -> str:
             place += f".{step}"
             keys = {key: kind for inner in _sections(keys[step]) for key, kind in _keys(inner).items()}
     if fault["type"] == "extra_forbidden":
-        message = f"unknown key {fault['loc'][-1]!r}. {suggest(fault['loc'][-1], keys)}"
+        message = f"unknown key {fault['loc'][-1]!r}. {suggest(str(fault['loc'][-1]), keys)}"
     elif fault["type"] == "literal_error":
         message = f"{fault['input']!r} is not a choice here. Use {fault['ctx']['expected']}."
     elif fault["type"] == "model_type":
@@ -138,7 +132,7 @@ def _word(section: type[BaseModel], fault: Mapping[str, Any]) -> str:
     return f"{place[1:]}: {message}" if place else message
 
 
-def _keys(section: type[BaseModel]) -> dict[str, Any]:
+def _keys(section: type[BaseModel]) -> dict[str, object]:
     return {field.alias or name: field.annotation for name, field in section.model_fields.items()}
 
 

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from holdgate.config.guards import GUARDS
+from holdgate.config.rules import Names, Number, Rule, Section, Text, require_blocking_limit, slicing_name
 from holdgate.errors import suggest
-from holdgate.rules import Names, Number, Rule, Section, Text, require_blocking_limit, slicing_name
 
-GUARDS = ("overlap", "leak", "no_skill", "regression")
 NAME_PATTERN = r"^\w[\w.-]{0,99}$"
 ColumnKind = Literal["number", "category", "date", "text"]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
@@ -76,7 +76,7 @@ class ModelSpec(Section):
     estimator: str | None = Field(None, pattern=r"^\w+(\.\w+)+$")
     """A scikit-learn-compatible class, by its dotted name."""
     build: str | None = Field(None, pattern=r"^\w+(\.\w+)*:\w+$")
-    """module:function that returns a pipeline. The config's folder is on the import path."""
+    """module:function that returns a pipeline. The module may be beside the config."""
     params: dict[str, Any] = Field(default_factory=dict)
     file: str | None = None
     """A model trained elsewhere, saved with skops."""
@@ -95,6 +95,14 @@ class ModelSpec(Section):
         if not self.file and (self.trained_on or self.classes or self.allow_pickle):
             raise ValueError("trained_on, classes and allow_pickle go with file.")
         return self
+
+    @property
+    def trained_here(self) -> bool:
+        return not self.file
+
+    @property
+    def training_rows_known(self) -> bool:
+        return self.trained_here or bool(self.trained_on)
 
     @property
     def brings_preprocessing(self) -> bool:
@@ -188,7 +196,7 @@ class Config(Job):
     schedule: str | Assets | None = None
     model: ModelSpec = Field(default_factory=ModelSpec)
     waive: Names = Field(default_factory=list)
-    """Guards to switch off: overlap, leak, no_skill, regression."""
+    """Guards to switch off, by name."""
     suites: Suites = Field(default_factory=Suites)
     learning_curve: bool = False
     approval: bool = False
@@ -198,12 +206,17 @@ class Config(Job):
     mlflow: bool = False
     """Mirror runs and the champion to the server at MLFLOW_TRACKING_URI."""
 
+    @property
+    def gates_predictions(self) -> bool:
+        return any(value is not None for value in vars(self.predictions).values())
+
     @field_validator("waive")
     @classmethod
     def _known_guards(cls, names: list[str]) -> list[str]:
+        waivable = [guard.name for guard in GUARDS if guard.waivable]
         for name in names:
-            if name not in GUARDS:
-                raise ValueError(f"unknown guard {name!r}. {suggest(name, GUARDS)}")
+            if name not in waivable:
+                raise ValueError(f"{name!r} is not a guard that can be waived. {suggest(name, waivable)}")
         return names
 
     @model_validator(mode="after")

@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from great_expectations import expectations as gxe
 
-from holdgate.data.columns import apply_kinds, infer_kind
-from holdgate.data.dataset import Dataset
-from holdgate.data.table import Table, fold
 from holdgate.errors import InputError, counted, listing
 from holdgate.gate.expectations import Validation, validate
-from holdgate.gate.suites import Suite, judge_suite
+from holdgate.gate.suites import judge_suite
 from holdgate.metrics.labels import encode
+from holdgate.store.records.result import Outcome
+from holdgate.store.records.run import Suite
+from holdgate.tables.columns import apply_kinds, infer_kind
+from holdgate.tables.dataset import Dataset
+from holdgate.tables.table import Table, fold
 
 MIN_TABLE_ROWS = 20
 
@@ -61,7 +62,7 @@ def _check(
     table: Table,
     source_rows: np.ndarray,
     frame: pd.DataFrame,
-    expectations: dict[str, Any],
+    expectations: dict[str, object],
     key: Sequence[str],
     suites: Sequence[Suite],
 ) -> tuple[list[str], dict[str, Validation]]:
@@ -86,10 +87,10 @@ def _check(
                     text += f" {counted(result.result['unexpected_count'], 'row')}, such as rows {samples} of the data"
                 faults.append(text)
     for number, suite in enumerate(suites, 1):
-        entries, validations[f"data_{number}"] = judge_suite(table.arrow.to_pandas(), suite, source_rows.tolist())
-        for entry in entries:
-            if entry["outcome"] == "fail":
-                (faults if entry["severity"] == "block" else warnings).append(f"{entry['rule']}: {entry['reason']}")
+        findings, validations[f"data_{number}"] = judge_suite(table.arrow.to_pandas(), suite, source_rows.tolist())
+        for finding in findings:
+            if finding.outcome == Outcome.FAIL:
+                (faults if finding.severity == "block" else warnings).append(f"{finding.rule}: {finding.reason}")
     if faults:
         raise InputError("the data checks failed:\n" + "\n".join(f"  {fault}." for fault in faults))
     return warnings, validations
@@ -111,4 +112,6 @@ def _column_changes(now: Mapping[str, str], before: Mapping[str, str]) -> tuple[
         "removed": [names[name] for name in old if name not in new],
         "retyped": [f"{names[name]} ({old[name]} to {new[name]})" for name in new if name in old],
     }
-    return [f"columns {how} since the champion: {listing(own)}" for how, own in changes.items() if own], validation
+    return [
+        f"columns {how} since the champion: {listing(which)}" for how, which in changes.items() if which
+    ], validation

@@ -13,6 +13,7 @@ from great_expectations.data_context.types.base import (
 )
 
 from holdgate.errors import HoldgateError
+from holdgate.store.folder import Folder
 
 _TAG = "holdgate_position"
 
@@ -23,8 +24,10 @@ class Validation:
     outcome: Any
     results: list[Any]  # in the order the expectations were declared
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"suite": self.suite.to_json_dict(), "result": self.outcome.to_json_dict()}
+    def save(self, folder: Folder, name: str) -> None:
+        folder.write_json(
+            f"gx_{name}.json", {"suite": self.suite.to_json_dict(), "result": self.outcome.to_json_dict()}
+        )
 
 
 def validate(

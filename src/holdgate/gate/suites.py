@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import pandas as pd
 from great_expectations import expectations as gxe
@@ -12,16 +12,17 @@ from great_expectations.expectations.expectation_configuration import Expectatio
 from holdgate.errors import InputError, counted, listing
 from holdgate.gate.expectations import Validation, raised, validate
 from holdgate.metrics.evaluation import Evaluation
+from holdgate.store.records.result import Finding, Outcome, Severity
+from holdgate.store.records.run import Suite
 
 _FIGURES = ("value", "low", "high", "champion", "change")
 
 
-class Suite(TypedDict):
-    file: str
-    expectations: list[dict[str, Any]]
+def read_suites(folder: Path, paths: Sequence[str]) -> list[Suite]:
+    return [_read_suite(folder / path) for path in paths]
 
 
-def read_suite(path: Path) -> Suite:
+def _read_suite(path: Path) -> Suite:
     try:
         suite = Suite(file=path.name, expectations=list(json.loads(path.read_bytes())["expectations"]))
     except OSError as error:
@@ -36,26 +37,24 @@ def read_suite(path: Path) -> Suite:
 def _build(suite: Suite) -> list[Any]:
     """One at a time, because loading a whole suite drops what GX does not know."""
     built = []
-    for number, entry in enumerate(suite["expectations"], 1):
+    for number, entry in enumerate(suite.expectations, 1):
         try:
             extra = {key: entry[key] for key in ("meta", "severity", "description") if entry.get(key)}
             built.append(ExpectationConfiguration(entry["type"], dict(entry["kwargs"]), **extra).to_domain_obj())
         except Exception as error:
             cause = " ".join(str(error).split())
-            raise InputError(f"{suite['file']}: GX cannot load expectation {number}: {cause}") from None
+            raise InputError(f"{suite.file}: GX cannot load expectation {number}: {cause}") from None
     return built
 
 
-def judge_metrics(
-    evaluation: Evaluation, suites: Sequence[Suite]
-) -> tuple[list[dict[str, Any]], dict[str, Validation]]:
-    entries, validations = [], {}
+def judge_metrics(evaluation: Evaluation, suites: Sequence[Suite]) -> tuple[list[Finding], dict[str, Validation]]:
+    findings, validations = [], {}
     for number, suite in enumerate(suites, 1):
         table = metrics_table(evaluation)
         names = [" ".join(filter(None, (m.metric, m.label, m.slice))) for m in evaluation.measurements]
-        own, validations[f"metrics_{number}"] = judge_suite(table, suite, names, never_missing=_FIGURES)
-        entries += own
-    return entries, validations
+        found, validations[f"metrics_{number}"] = judge_suite(table, suite, names, never_missing=_FIGURES)
+        findings += found
+    return findings, validations
 
 
 def metrics_table(evaluation: Evaluation) -> pd.DataFrame:
@@ -69,28 +68,28 @@ def metrics_table(evaluation: Evaluation) -> pd.DataFrame:
 
 def judge_suite(
     frame: pd.DataFrame, suite: Suite, row_names: Sequence[Any], never_missing: Sequence[str] = ()
-) -> tuple[list[dict[str, Any]], Validation]:
+) -> tuple[list[Finding], Validation]:
     """An expectation fails if it raised, if it matched no row, or if it passed over a gap in `never_missing`."""
     expectations = _build(suite)
     witnesses = [_witnesses(expectation, frame, never_missing) for expectation in expectations]
-    validation = validate(frame, "suite", [*expectations, *(witness for own in witnesses for witness in own)])
+    validation = validate(frame, "suite", [*expectations, *(witness for each in witnesses for witness in each)])
     witnessed = iter(validation.results[len(expectations) :])
 
-    entries = []
-    for expectation, result, own in zip(expectations, validation.results, witnesses, strict=False):
+    findings = []
+    for expectation, result, its_witnesses in zip(expectations, validation.results, witnesses, strict=False):
         faults = [] if result.success else [describe_failure(result, row_names)]
-        for witness in own:
+        for witness in its_witnesses:
             seen = next(witnessed)
             if not seen.result.get("element_count"):
                 faults.append("its row_condition matches no row")
             elif not seen.success and witness.column in never_missing and "null" not in expectation.expectation_type:
                 faults.append(f"undefined in {describe_failure(seen, row_names)}")
         fault, columns = next(iter(faults), None), _columns(expectation)
-        subject = f"{suite['file']}: {expectation.expectation_type}" + (f" on {listing(columns)}" if columns else "")
-        severity = "block" if expectation.severity.value == "critical" else "warn"
-        outcome = "fail" if fault else "pass"
-        entries.append({"rule": subject, "outcome": outcome, "severity": severity, "reason": fault or "it held"})
-    return entries, validation
+        subject = f"{suite.file}: {expectation.expectation_type}" + (f" on {listing(columns)}" if columns else "")
+        severity: Severity = "block" if expectation.severity.value == "critical" else "warn"
+        outcome = Outcome.FAIL if fault else Outcome.PASS
+        findings.append(Finding(rule=subject, outcome=outcome, severity=severity, reason=fault or "it held"))
+    return findings, validation
 
 
 def _witnesses(expectation: Any, frame: pd.DataFrame, never_missing: Sequence[str]) -> list[Any]:

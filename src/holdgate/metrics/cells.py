@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from holdgate.metrics.definitions import Counts
+from holdgate.metrics.counts import Counts
 from holdgate.metrics.sampling import Sample
 
 

@@ -1,13 +1,14 @@
 """Counts at a few hundred cutoffs: the ROC and precision-recall curves, and calibration."""
 
-from typing import Any
-
 import numpy as np
 
-from holdgate.metrics.definitions import Counts, find_metric
+from holdgate.metrics.catalogue import METRICS
+from holdgate.metrics.counts import Counts
 from holdgate.metrics.evidence import Evidence
 from holdgate.metrics.measurement import plain, plain_count
+from holdgate.metrics.metric import MatrixMetric
 from holdgate.metrics.predictions import Predictions
+from holdgate.metrics.summary import CalibrationBin, Curve
 
 _POINTS_PER_SIDE = 75
 _STEPS = np.arange(51) / 50
@@ -26,27 +27,26 @@ def curve_cutoffs(table: Predictions, model: int, code: int) -> np.ndarray:
     return np.unique(np.concatenate(points))
 
 
-def curve(evidence: Evidence, model: int, code: int, positives: float, negatives: float) -> dict[str, Any]:
-    """One model's counts and rates for one class at each cutoff, ascending."""
+def curve(evidence: Evidence, model: int, code: int, positives: float, negatives: float) -> Curve:
     cutoffs = curve_cutoffs(evidence.layout, model, code)
     tp, fp = evidence.at_or_above(model, code, cutoffs)
     tn, fn = np.maximum(negatives - fp, 0), np.maximum(positives - tp, 0)
     counts = Counts(np.stack([tp, tn], -1), np.stack([fp, fn], -1), np.stack([fn, fp], -1))
-    points: dict[str, Any] = {"cutoff": cutoffs.tolist()}
-    for name in ("tp", "fp", "tn", "fn", "accuracy", "precision", "recall", "f1", "tnr", "fpr"):
-        metric = find_metric(name)
-        assert metric.formula
-        values = metric.formula(counts)[:, 0] if metric.per_class else metric.formula(counts)
-        points[name] = [(plain_count if metric.is_count else plain)(value) for value in values]
+    points = {}
+    for name in Curve.model_fields:
+        if isinstance(metric := METRICS.get(name), MatrixMetric):
+            values = metric.formula(counts)[:, 0] if metric.per_class else metric.formula(counts)
+            points[name] = [(plain_count if metric.is_count else plain)(value) for value in values]
+    drawn = Curve.model_validate({"cutoff": cutoffs.tolist(), **points})
     if np.isin(_STEPS, cutoffs).all():
-        points["calibration"] = _calibration(cutoffs, tp, fp)
-    return points
+        drawn.calibration = _calibration(cutoffs, tp, fp)
+    return drawn
 
 
-def _calibration(cutoffs: np.ndarray, tp: np.ndarray, fp: np.ndarray) -> list[dict[str, float]]:
+def _calibration(cutoffs: np.ndarray, tp: np.ndarray, fp: np.ndarray) -> list[CalibrationBin]:
     """Per tenth of score: the mean score, to the nearest step between cutoffs, and the share of positives."""
     middle = (cutoffs + np.append(cutoffs[1:], 1)) / 2
     positive, total = -np.diff(tp, append=0), -np.diff(tp + fp, append=0)
     tenth = np.clip(np.searchsorted(_STEPS[::5], cutoffs, side="right") - 1, 0, 9)
     sums = zip(*(np.bincount(tenth, amount, 10) for amount in (total, total * middle, positive)), strict=True)
-    return [{"score": s / rows, "observed": hits / rows, "rows": float(rows)} for rows, s, hits in sums if rows > 0]
+    return [CalibrationBin(score=s / rows, observed=hits / rows, rows=rows) for rows, s, hits in sums if rows > 0]

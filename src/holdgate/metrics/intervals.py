@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from holdgate.metrics.definitions import Metric, ratio
+from holdgate.metrics.counts import ratio
+from holdgate.metrics.metric import Metric
 
 Z95 = float(special.ndtri(0.975))
 

@@ -1,26 +1,31 @@
 """A measurement: one metric on one class and slice. A list of them is the table every later step reads."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
-from holdgate.metrics.definitions import METRICS
+from pydantic import BeforeValidator
+
+from holdgate.metrics.catalogue import METRICS
 from holdgate.metrics.intervals import exact_bounds, normal_bounds
+from holdgate.metrics.summary import ChangeFigure, Figure
 
 MIN_ROWS = 10
 TOLERANCE = 0.01  # a change smaller than this is not worth a guard's attention
 
 Place = tuple[str, str | None, str | None, str | None]
+MaybeNaN = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]  # null in JSON
 
 
 @dataclass(slots=True)
 class Change:
     """The challenger minus the champion. NaN where either is undefined."""
 
-    champion: float
-    value: float
-    se: float
-    spread: float
+    champion: MaybeNaN
+    value: MaybeNaN
+    se: MaybeNaN
+    spread: MaybeNaN
     error: float
     rows: int
 
@@ -30,6 +35,12 @@ class Change:
             low, high = normal_bounds(self.value, self.spread, alpha)
         return low - self.error, high + self.error
 
+    def figure(self, number: Callable[[float], float | None]) -> ChangeFigure:
+        if math.isnan(self.value + self.spread):
+            return ChangeFigure(value=number(self.value))
+        low, high = self.bounds(0.025)
+        return ChangeFigure(value=number(self.value), low=low, high=high, se=plain(self.se))
+
 
 @dataclass(slots=True)
 class Measurement:
@@ -38,12 +49,12 @@ class Measurement:
     by: str | None
     slice: str | None
     rows: int  # of evidence
-    value: float  # NaN where undefined
-    low: float
-    high: float
-    se: float
-    spread: float
-    trials: float
+    value: MaybeNaN  # NaN where undefined
+    low: MaybeNaN
+    high: MaybeNaN
+    se: MaybeNaN
+    spread: MaybeNaN
+    trials: MaybeNaN
     error: float
     change: Change | None = None
 
@@ -63,23 +74,21 @@ class Measurement:
             low, high = exact_bounds(metric, self.value, self.trials, alpha) if self.trials > 0 else (math.nan,) * 2
         return low - self.error, high + self.error
 
-    def to_dict(self, min_rows: int = MIN_ROWS) -> dict[str, Any]:
+    def figure(self, min_rows: int = MIN_ROWS) -> Figure:
         number = plain_count if METRICS[self.metric].is_count else plain
-        entry: dict[str, Any] = {"value": number(self.value)}
-        if self.cause:
-            entry["cause"] = self.cause
-        elif not math.isnan(self.low):
-            entry |= {"low": self.low, "high": self.high, "se": plain(self.se), "rows": self.rows}
+        if math.isnan(self.value):
+            figure = Figure(value=None, cause=self.cause)
+        elif math.isnan(self.low):
+            figure = Figure(value=number(self.value))
+        else:
+            figure = Figure(value=number(self.value), low=self.low, high=self.high, se=plain(self.se), rows=self.rows)
             if self.rows < min_rows:
-                entry["unreliable"] = True
+                figure.unreliable = True
         if self.error > 0:
-            entry["binning_error"] = self.error
-        if change := self.change:
-            entry |= {"champion": number(change.champion), "change": {"value": number(change.value)}}
-            if not math.isnan(change.value + change.spread):
-                low, high = change.bounds(0.025)
-                entry["change"] |= {"low": low, "high": high, "se": plain(change.se)}
-        return entry
+            figure.binning_error = self.error
+        if self.change:
+            figure.champion, figure.change = number(self.change.champion), self.change.figure(number)
+        return figure
 
 
 def plain(number: float) -> float | None:

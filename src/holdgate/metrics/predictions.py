@@ -35,9 +35,13 @@ class Predictions:
     slicings: dict[str, Coded] = field(default_factory=dict)
     unlabelled: int = 0
 
+    @property
+    def positive_class(self) -> str | None:
+        return None if self.positive is None else self.classes[self.positive]
+
 
 @dataclass(frozen=True)
-class Said:
+class RawOutput:
     """A model's scores or predictions as the user gave them."""
 
     scores: Any = None
@@ -47,7 +51,7 @@ class Said:
 
 def build_predictions(
     labels: Any,
-    models: Sequence[Said],
+    models: Sequence[RawOutput],
     *,
     positive: object = None,
     weights: Any = None,
@@ -95,8 +99,8 @@ def cross(name: str, columns: Sequence[Any], size: int) -> Coded:
             names = coded.names
             break
         values = [*in_order(coded.names), MISSING_SLICE]
-        own = coded.under(values[:-1]).astype(np.int64) % len(values)
-        codes, pairs = pd.factorize(codes * len(values) + own, sort=True)
+        places = coded.under(values[:-1]).astype(np.int64) % len(values)
+        codes, pairs = pd.factorize(codes * len(values) + places, sort=True)
         names = [names[p // len(values)] + (" / " if step else "") + values[p % len(values)] for p in pairs]
     if len(names) > MAX_SLICES:
         raise InputError(

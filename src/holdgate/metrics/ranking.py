@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from holdgate.metrics.definitions import ratio
+from holdgate.metrics.counts import ratio
 
 
 @dataclass(frozen=True)
@@ -55,18 +55,20 @@ class Ranking:
         negative[::2] = np.append(self.under, self.negatives) - np.append(0, self.up_to)
         return positive, negative
 
-    def influence(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """How a positive and a negative at each level move the metric. Needs every level."""
+    def auc_influence(self) -> tuple[np.ndarray, np.ndarray]:
+        """How a positive and a negative at each level move it: DeLong's placements. Needs every level."""
         # In place, because on millions of levels a fresh array costs more than the arithmetic.
-        if name == "roc_auc":  # DeLong's placements
-            beaten, beating = self.under + self.up_to, self.positive * -0.5
-            beaten /= 2 * self.negatives
-            beating += self.found
-            beating /= self.positives
-            for placement, total in [(beaten, self.positives), (beating, self.negatives)]:
-                placement -= self.roc_auc
-                placement /= total
-            return beaten, beating
+        beaten, beating = self.under + self.up_to, self.positive * -0.5
+        beaten /= 2 * self.negatives
+        beating += self.found
+        beating /= self.positives
+        for placement, total in [(beaten, self.positives), (beating, self.negatives)]:
+            placement -= self.roc_auc
+            placement /= total
+        return beaten, beating
+
+    def precision_influence(self) -> tuple[np.ndarray, np.ndarray]:
+        """The same for average precision."""
         gain, pull = self.found / self.flagged, self.positive / self.flagged
         loss = pull * gain
         pull -= loss
@@ -77,11 +79,12 @@ class Ranking:
         loss /= -self.positives
         return gain, loss
 
-    def binning_error(self, name: str, mixed: np.ndarray) -> float:
-        """The furthest the metric can be from its exact value if the `mixed` levels hold rows in any order."""
+    def auc_binning_error(self, mixed: np.ndarray) -> float:
+        """The furthest it can be from its exact value if the `mixed` levels hold rows in any order."""
+        return float(ratio(_dot(self.positive * mixed, self.up_to - self.under) / 2, self.positives * self.negatives))
+
+    def precision_binning_error(self, mixed: np.ndarray) -> float:
         positive, negative = self.positive * mixed, self.up_to - self.under
-        if name == "roc_auc":
-            return float(ratio(_dot(positive, negative) / 2, self.positives * self.negatives))
         best = ratio(self.found, self.flagged - negative)
         worst = ratio(self.found - self.positive, self.flagged - self.positive)
         return float(ratio(_dot(positive, np.nan_to_num(best, posinf=1) - np.nan_to_num(worst)), self.positives))

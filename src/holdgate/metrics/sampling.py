@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from holdgate.metrics.definitions import ratio
+from holdgate.metrics.counts import ratio
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from holdgate.errors import InputError
+from holdgate.metrics.catalogue import METRICS
 from holdgate.metrics.cells import Cells
 from holdgate.metrics.curves import curve_cutoffs
 from holdgate.metrics.evidence import InMemory
 from holdgate.metrics.labels import Coded
+from holdgate.metrics.metric import LossMetric, RankingMetric
 from holdgate.metrics.predictions import Predictions
 from holdgate.metrics.ranking import Ranking
-from holdgate.metrics.scores import LOSSES, Reading, ScoredRows, jolt, level_readings, row_losses
+from holdgate.metrics.scores import Reading, ScoredRows, bad_row_shift, level_readings, row_losses
 
 _MAX_EDGES = 1_500_000  # per slicing, over all its slices, models and classes
 
@@ -58,15 +60,16 @@ class Tally:
         evidence = InMemory(
             Predictions(part.classes, part.positive, part.truth, part.outputs, part.weight, None, slicings)
         )
+        losses = [metric for metric in METRICS.values() if isinstance(metric, LossMetric)]
         sums: dict[tuple[Any, ...], list[np.ndarray]] = {}
         for by in (None, *slicings):
             for rows in evidence.scored(by, intervals=False):
-                for (own, model, code), edges in bins.edges.items():
-                    if own == by:
+                for (slicing, model, code), edges in bins.edges.items():
+                    if slicing == by:
                         sums.setdefault((by, model, code), []).append(_histogram(rows, model, code, edges))
                 for model in range(len(part.outputs)):
-                    for name in LOSSES:
-                        sums.setdefault((by, model, name), []).append(_moments(rows, model, name))
+                    for loss in losses:
+                        sums.setdefault((by, model, loss.name), []).append(_moments(rows, model, loss))
         tables = {by: evidence.cells(by) for by in (None, *slicings)}
         return cls(bins, evidence.rows, part.unlabelled, tables, {key: np.array(each) for key, each in sums.items()})
 
@@ -93,8 +96,8 @@ class Tally:
     def at_or_above(self, model: int, code: int, cutoffs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         edges = self.bins.edges[None, model, code]
         from_top = np.cumsum(self.sums[None, model, code][0, :, 0, ::-1], axis=1)[:, ::-1]
-        own, rest = from_top[:, 2 * np.searchsorted(edges, cutoffs.astype(edges.dtype)) + 1]
-        return own, rest
+        members, rest = from_top[:, 2 * np.searchsorted(edges, cutoffs.astype(edges.dtype)) + 1]
+        return members, rest
 
 
 @dataclass(frozen=True)
@@ -103,22 +106,22 @@ class BinnedSlice:
     unit: float
     sums: dict[tuple[Any, ...], np.ndarray]
 
-    def rankings(self, model: int, code: int, names: Sequence[str]) -> list[Reading]:
+    def rankings(self, model: int, code: int, metrics: Sequence[RankingMetric]) -> list[Reading]:
         if (model, code) in self.sums:
-            own, rest = self.sums[model, code]
+            members, rest = self.sums[model, code]
         elif len(self.class_weight) == 2 and (model, 1 - code) in self.sums:
-            rest, own = self.sums[model, 1 - code][..., ::-1]
+            rest, members = self.sums[model, 1 - code][..., ::-1]
         else:
-            return [Reading(np.nan)] * len(names)
-        ranking, mixed = Ranking.of_levels(own[0], rest[0]), np.arange(own.shape[1]) % 2 == 0
-        readings = zip(names, level_readings(ranking, names, self.unit, own[-1], rest[-1]), strict=True)
-        return [replace(reading, error=ranking.binning_error(name, mixed)) for name, reading in readings]
+            return [Reading(np.nan)] * len(metrics)
+        ranking, mixed = Ranking.of_levels(members[0], rest[0]), np.arange(members.shape[1]) % 2 == 0
+        readings = zip(metrics, level_readings(ranking, metrics, self.unit, members[-1], rest[-1]), strict=True)
+        return [replace(reading, error=metric.binning_error(ranking, mixed)) for metric, reading in readings]
 
-    def loss(self, model: int, name: str) -> Reading:
-        total, weighted, squares, first, second = self.sums[model, name]
+    def loss(self, model: int, metric: LossMetric) -> Reading:
+        total, weighted, squares, first, second = self.sums[model, metric.name]
         mean = weighted / total
         variance = np.maximum(second - 2 * mean * first + mean**2 * squares, 0) / total**2
-        return Reading(mean, variance, jolt(name, self.unit, total))
+        return Reading(mean, variance, bad_row_shift(metric, self.unit, total))
 
 
 def _histogram(rows: ScoredRows, model: int, code: int, edges: np.ndarray) -> np.ndarray:
@@ -141,10 +144,10 @@ def _histogram(rows: ScoredRows, model: int, code: int, edges: np.ndarray) -> np
     return histogram
 
 
-def _moments(rows: ScoredRows, model: int, name: str) -> np.ndarray:
+def _moments(rows: ScoredRows, model: int, metric: LossMetric) -> np.ndarray:
     if not rows.scores[model]:
         return np.zeros(5)
-    if (loss := row_losses(name, rows.truth, rows.scores[model])) is None:
+    if (loss := row_losses(metric, rows.truth, rows.scores[model])) is None:
         return np.full(5, np.nan)
     if rows.weight is None:
         return np.array([len(loss), loss.sum(), len(loss), loss.sum(), np.square(loss).sum()])

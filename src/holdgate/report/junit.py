@@ -4,20 +4,20 @@ from xml.etree import ElementTree
 
 from holdgate.errors import printable
 from holdgate.report import wording
-from holdgate.report.wording import Document
+from holdgate.store.records.result import Result
 
 # An inconclusive rule blocks, so it must not look like a pass or a skip.
 _ELEMENTS = {"fail": "failure", "inconclusive": "error", "skipped": "skipped", "waived": "skipped"}
 
 
-def render_junit(result: Document) -> str:
-    name = f"holdgate.{result.get('name', 'predictions')}"
+def render_junit(result: Result) -> str:
+    name = f"holdgate.{result.name}"
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=name)
-    for kind in ("rules", "guards"):
-        for entry in result.get(kind, []):
-            case = ElementTree.SubElement(suite, "testcase", classname=f"{name}.{kind}", name=printable(entry["rule"]))
-            status, reason = wording.status(entry), printable(entry["reason"])
+    for kind, findings in [("rules", result.rules), ("guards", result.guards)]:
+        for finding in findings:
+            case = ElementTree.SubElement(suite, "testcase", classname=f"{name}.{kind}", name=printable(finding.rule))
+            status, reason = wording.status(finding), printable(finding.reason)
             if element := _ELEMENTS.get(status):
                 ElementTree.SubElement(case, element, message=reason)
             ElementTree.SubElement(case, "system-out").text = f"{status}: {reason}"

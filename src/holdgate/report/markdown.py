@@ -4,30 +4,27 @@ import re
 
 from holdgate.errors import printable
 from holdgate.report import wording
-from holdgate.report.wording import Document, interval, number
+from holdgate.report.fallback import or_plainly
+from holdgate.report.wording import interval, number
+from holdgate.store.records.result import Result
 
 
-def render_markdown(result: Document) -> str:
-    lines = [f"## {wording.headline(result)}: {_escape(result.get('name', 'predictions'))}", ""]
-    if "verdict" in result:
+@or_plainly(lambda line: _escape(line) + "\n")
+def render_markdown(result: Result) -> str:
+    lines = [f"## {wording.headline(result)}: {_escape(result.name)}", ""]
+    if result.verdict:
         lines += [_escape(wording.main_reason(result)), "", "| Outcome | Rule | Finding |", "|---|---|---|"]
-        for entry in wording.worst_first(result):
-            status, finding = (
-                wording.status(entry),
-                f"{wording.sentence(entry['reason'])} {wording.skipped_groups(entry)}",
-            )
-            lines.append(
-                f"| {wording.MARKS[status]} {status} | {_escape(entry['rule'])} | {_escape(finding.strip())} |"
-            )
+        for finding in wording.worst_first(result):
+            status = wording.status(finding)
+            seen = f"{wording.sentence(finding.reason)} {wording.skipped_groups(finding)}".strip()
+            lines.append(f"| {wording.MARKS[status]} {status} | {_escape(finding.rule)} | {_escape(seen)} |")
         lines.append("")
-    lines += [f"- Warning: {_escape(warning)}." for warning in result.get("warnings", [])]
-    lines += [f"- Measured on {_escape(wording.subject(result))}.", *(f"- {_escape(note)}" for note in result["notes"])]
+    lines += [f"- Warning: {_escape(warning)}." for warning in result.warnings]
+    lines += [f"- Measured on {_escape(wording.subject(result))}.", *(f"- {_escape(note)}" for note in result.notes)]
     lines += ["", "| Metric | Value | 95% interval | Champion | Change |", "|---|--:|---|--:|--:|"]
-    for name, entry in result["metrics"].items():
-        compared = (
-            f"{number(entry['champion'])} | {number(entry['change']['value'], True)}" if "change" in entry else " | "
-        )
-        lines.append(f"| {name} | {number(entry['value'])} | {_escape(interval(entry))} | {compared} |")
+    for name, figure in result.metrics.items():
+        compared = f"{number(figure.champion)} | {number(figure.change.value, True)}" if figure.change else " | "
+        lines.append(f"| {name} | {number(figure.value)} | {_escape(interval(figure))} | {compared} |")
     return "\n".join(lines) + "\n"
 
 

@@ -1,14 +1,24 @@
-"""How every format words a result. All take the document that `--json` prints."""
+"""How every format words a result."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
-from holdgate.metrics.definitions import METRICS
-
-Document = Mapping[str, Any]
+from holdgate.metrics.catalogue import METRICS
+from holdgate.metrics.summary import ChangeFigure, Figure
+from holdgate.store.records.result import CheckResult, Finding, Result, Verdict
+from holdgate.store.records.run import RunKind
 
 MARKS = {"pass": "✓", "fail": "✗", "inconclusive": "?", "skipped": "–", "warning": "!", "waived": "–"}
 _WORST_FIRST = ("fail", "inconclusive", "warning", "pass", "waived", "skipped")
+_MONITORED = {Verdict.APPROVED: "Healthy", Verdict.REJECTED: "Regressed", Verdict.INCONCLUSIVE: "Inconclusive"}
+
+
+class Part(NamedTuple):
+    """A class or a slice."""
+
+    name: str
+    rows: int
+    metrics: Mapping[str, Figure]
 
 
 def number(value: float | None, signed: bool = False) -> str:
@@ -20,34 +30,38 @@ def number(value: float | None, signed: bool = False) -> str:
     return f"{value:{sign}.3f}"
 
 
-def interval(entry: Document, signed: bool = False) -> str:
-    if "low" not in entry:
+def interval(figure: Figure | ChangeFigure, signed: bool = False) -> str:
+    if figure.low is None:
         return ""
-    return f"{number(entry['low'], signed)} to {number(entry['high'], signed)}" + (
-        "*" if entry.get("unreliable") else ""
-    )
+    mark = "*" if isinstance(figure, Figure) and figure.unreliable else ""
+    return f"{number(figure.low, signed)} to {number(figure.high, signed)}{mark}"
 
 
-def status(entry: Document) -> str:
+def status(finding: Finding) -> str:
     """The outcome as shown: a miss that does not block is a warning."""
-    if entry.get("waived"):
+    if finding.waived:
         return "waived"
-    missed = entry["outcome"] in ("fail", "inconclusive")
-    return "warning" if entry.get("warning") or (missed and entry.get("severity") == "warn") else entry["outcome"]
+    return "warning" if finding.warning or (finding.outcome.missed and finding.severity == "warn") else finding.outcome
 
 
-def worst_first(result: Document) -> list[Document]:
-    entries = [*result.get("rules", []), *result.get("guards", [])]
-    return sorted(entries, key=lambda entry: _WORST_FIRST.index(status(entry)))
+def worst_first(result: Result) -> list[Finding]:
+    return sorted([*result.rules, *result.guards], key=lambda finding: _WORST_FIRST.index(status(finding)))
 
 
-def group_name(group: Document) -> str:
-    metric = group.get("metric", "") + (f" of {group['class']}" if group.get("class") else "")
-    return metric if not group.get("slice") else ", ".join(filter(None, (group.get("class"), group["slice"])))
+def group_name(group: CheckResult) -> str:
+    if group.slice:
+        return ", ".join(filter(None, (group.label, group.slice)))
+    return (group.metric or "") + (f" of {group.label}" if group.label else "")
 
 
-def skipped_groups(entry: Document, most: int = 8) -> str:
-    names = [group_name(group) for group in entry.get("groups", []) if group["outcome"] == "skipped"]
+def group_finding(finding: Finding, group: CheckResult) -> Finding:
+    """One check of a rule, to be shown as the rule is."""
+    subject = {"rule": group_name(group), "severity": finding.severity, "max": finding.max}
+    return Finding(**group.fields() | subject)
+
+
+def skipped_groups(finding: Finding, most: int = 8) -> str:
+    names = [group_name(group) for group in finding.groups if group.outcome == "skipped"]
     more = f"; and {len(names) - most:,} more" if len(names) > most else ""
     return f"Skipped for lack of evidence: {'; '.join(names[:most])}{more}." if names else ""
 
@@ -57,38 +71,37 @@ def sentence(text: str) -> str:
     return (text if text.split(" ")[0] in METRICS or "_" in text.split(" ")[0] else text[:1].upper() + text[1:]) + "."
 
 
-def main_reason(result: Document, others_are: str = "below") -> str:
+def main_reason(result: Result, others_are: str = "below") -> str:
     """The first thing that blocks, in a sentence."""
-    first, *others = result.get("blockers") or [result["reason"]]
+    first, *others = result.blockers or [result.reason]
     return sentence(first[:600]) + (f" The same goes for {len(others):,} more, listed {others_are}." if others else "")
 
 
-def headline(result: Document) -> str:
-    if "verdict" not in result:
+def verdict_word(verdict: Verdict | None, kind: RunKind | None) -> str:
+    if verdict is None:
         return "Evaluation"
-    if result.get("kind") == "monitor":
-        return {"approved": "Healthy", "rejected": "Regressed", "inconclusive": "Inconclusive"}[result["verdict"]]
-    return result["verdict"].capitalize() + (
-        " with warnings" if result["verdict"] == "approved" and result.get("warnings") else ""
-    )
+    return _MONITORED[verdict] if kind == RunKind.MONITOR else verdict.capitalize()
 
 
-def subject(result: Document) -> str:
+def headline(result: Result) -> str:
+    with_warnings = result.approved and result.warnings and result.kind != RunKind.MONITOR
+    return verdict_word(result.verdict, result.kind) + (" with warnings" if with_warnings else "")
+
+
+def subject(result: Result) -> str:
     """'114 hold-out rows, positive class malignant, cutoff 0.5'."""
-    parts = [f"{result['rows']:,} {'hold-out ' if 'split' in result else ''}rows"]
-    parts.append(
-        f"positive class “{result['positive']}”" if result["positive"] else f"{len(result['classes'])} classes"
-    )
-    if result.get("cutoff") is not None:
-        parts.append(f"cutoff {result['cutoff']:.4g}")
-    if result.get("champion_version"):
-        parts.append(f"champion version {result['champion_version']}")
+    parts = [f"{result.rows:,} {'hold-out ' if result.split else ''}rows"]
+    parts.append(f"positive class “{result.positive}”" if result.positive else f"{len(result.classes)} classes")
+    if result.cutoff is not None:
+        parts.append(f"cutoff {result.cutoff:.4g}")
+    if result.champion_version:
+        parts.append(f"champion version {result.champion_version}")
     return ", ".join(parts)
 
 
-def filled_formula(name: str, result: Document) -> str:
+def filled_formula(name: str, result: Result) -> str:
     """The metric's formula with this run's counts in it."""
-    matrix, text = result["confusion_matrix"], METRICS[name].text
+    matrix, text = result.confusion_matrix, METRICS[name].text
     actual, predicted = [sum(row) for row in matrix], [sum(column) for column in zip(*matrix, strict=True)]
     right, total = sum(row[code] for code, row in enumerate(matrix)), sum(actual)
     recalls = [f"{number(matrix[code][code])}/{number(rows)}" for code, rows in enumerate(actual) if rows]
@@ -100,8 +113,8 @@ def filled_formula(name: str, result: Document) -> str:
         "recalls": " + ".join(recalls if len(recalls) <= 4 else [*recalls[:3], "…"]),
         "classes": str(len(recalls)),
     }
-    if result["positive"] is not None:
-        yes = result["classes"].index(result["positive"])
+    if result.positive is not None:
+        yes = result.classes.index(result.positive)
         cells = {"tp": (yes, yes), "fn": (yes, 1 - yes), "fp": (1 - yes, yes), "tn": (1 - yes, 1 - yes)}
         values |= {cell: number(matrix[row][column]) for cell, (row, column) in cells.items()}
     elif name == "mcc":
@@ -109,28 +122,25 @@ def filled_formula(name: str, result: Document) -> str:
     return text.format(**values)
 
 
-def worst_classes(result: Document) -> list[tuple[str, int, Document]]:
-    """Name, rows and metrics, lowest recall first."""
-    rows = dict(zip(result["classes"], result["class_rows"], strict=True))
-    classes = [(name, rows[name], metrics) for name, metrics in result.get("per_class", {}).items()]
-    return sorted(classes, key=lambda each: _value(each[2], "recall"))
+def worst_classes(result: Result) -> list[Part]:
+    """Lowest recall first."""
+    rows = dict(zip(result.classes, result.class_rows, strict=True))
+    classes = [Part(name, rows[name], metrics) for name, metrics in result.per_class.items()]
+    return sorted(classes, key=lambda part: _worst_first(part, "recall")[1])
 
 
-def worst_slices(result: Document) -> list[tuple[str, int, Document]]:
+def worst_slices(result: Result) -> list[Part]:
     """Lowest accuracy first, those with enough rows to trust before the rest."""
-    slices = [
-        (f"{part['by']} = {part['slice']}", part.get("rows", 0), part["metrics"]) for part in result.get("slices", [])
-    ]
-    return sorted(
-        slices, key=lambda each: (each[2].get("accuracy", {}).get("unreliable", False), _value(each[2], "accuracy"))
-    )
+    slices = [Part(f"{each.by} = {each.slice}", each.rows, each.metrics) for each in result.slices]
+    return sorted(slices, key=lambda part: _worst_first(part, "accuracy"))
 
 
-def breakdown_columns(parts: list[tuple[str, int, Document]]) -> list[str]:
+def breakdown_columns(parts: list[Part]) -> list[str]:
+    """A rule may ask for a metric of only some of the parts."""
     wanted = ("accuracy", "recall", "precision", "f1", "roc_auc", "balanced_accuracy", "f1_macro")
-    return [name for name in wanted if parts and name in parts[0][2]][:5]
+    return [name for name in wanted if any(name in part.metrics for part in parts)][:5]
 
 
-def _value(metrics: Document, name: str) -> float:
-    value = metrics.get(name, {}).get("value")
-    return 2.0 if value is None else value
+def _worst_first(part: Part, metric: str) -> tuple[bool, float]:
+    figure = part.metrics.get(metric) or Figure()
+    return figure.unreliable, 2.0 if figure.value is None else figure.value

@@ -1,40 +1,32 @@
 """Step 3: score the hold-out with the challenger, and with the past champions it is compared with."""
 
-from typing import Any
-
 import pyarrow as pa
 
-from holdgate.data.table import Table
+from holdgate.diagnosis.damage import find_damage
 from holdgate.errors import HoldgateError
-from holdgate.steps.damage import find_damage
-from holdgate.steps.past import open_model, open_version
-from holdgate.store.folder import sha256
+from holdgate.models.loading import load_model, open_version
+from holdgate.store.records.assessment import ScoringRecord
 from holdgate.store.run import Run
-from holdgate.store.version import CARD, Version
+from holdgate.store.seal import SealedModel
+from holdgate.tables.table import Table
 
 
 def score(run: Run) -> None:
-    """The challenger is loaded from its file, so what is judged is exactly what would be served."""
-    table, seal = Table(run.folder.read_table("holdout.parquet")), sha256(run.folder.read(CARD))
-    model = open_model(run.folder, seal)
+    """The challenger is loaded from its files, so what is judged is exactly what would be served."""
+    table, sealed = Table(run.folder.read_table("holdout.parquet")), SealedModel.read(run.folder)
+    model, champion = load_model(sealed), run.training.champion
     run.folder.write_table("predictions.parquet", pa.Table.from_pandas(model.outputs(table)))
 
-    rivals = {Version(**stored) for stored in run.frozen["rivals"].values()}
-    unchanged = run.frozen["rivals"].get("champion", {}).get("seal") == seal
-    scoring: dict[str, Any] = {
-        "seal": seal,
-        "cutoff": model.cutoff,
-        "unchanged": unchanged,
-        "failures": {},
-        "damage": None,
-    }
-    for rival in () if unchanged else rivals:
+    unchanged = champion is not None and champion.seal == sealed.seal
+    scoring = ScoringRecord(seal=sealed.seal, cutoff=model.cutoff, unchanged=unchanged)
+    for rival in () if unchanged else set(run.training.rivals.values()):
         try:
-            outputs = (own := open_version(rival)).outputs(table)
-            if rival.version == run.frozen["rivals"]["champion"]["version"]:
-                scoring["damage"] = find_damage(run, table, rival, own, outputs)
+            past_model = open_version(rival)
+            outputs = past_model.outputs(table)
+            if rival == champion:
+                scoring.damage = find_damage(run, table, rival, past_model, outputs)
         except HoldgateError as error:
-            scoring["failures"][str(rival.version)] = str(error)
+            scoring.failures[rival.version] = str(error)
         else:
             run.folder.write_table(f"predictions_{rival.version}.parquet", pa.Table.from_pandas(outputs))
-    run.folder.write_json("score.json", scoring)
+    run.folder.save(scoring)

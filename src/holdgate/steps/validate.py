@@ -1,54 +1,61 @@
 """Step 5: GX gives the verdict, which is recorded and reported."""
 
-from typing import Any
-
 import pyarrow as pa
 
-from holdgate.errors import InputError
 from holdgate.gate.verdict import decide
 from holdgate.report.html import render_html
-from holdgate.steps.evaluate import Assessment
-from holdgate.steps.history import history
+from holdgate.store.history import history
+from holdgate.store.records.assessment import Assessment
+from holdgate.store.records.history import History, RunEntry
+from holdgate.store.records.result import Decision, Provenance, Result
+from holdgate.store.records.run import RunKind
 from holdgate.store.registry import Registry
 from holdgate.store.run import REPORT, Run
 
 
-def validate(run: Run) -> dict[str, Any]:
-    """Returns the result document. A rejection is a result, not an error."""
-    if not run.frozen["config"].get("rules"):
-        raise InputError("this run has no rules, so there is nothing to validate. Give it a config.")
-    registry, frozen = Registry(), run.frozen
-    # An earlier verdict must not outlive an attempt that breaks.
-    registry.record_verdict(run.id, verdict=None)
-    assessment = Assessment.load(run)
-    decision = decide(run.config, assessment.evaluation, assessment.rivals, assessment.facts, frozen["suites"])
-    run.folder.write_table("checks.parquet", pa.Table.from_pandas(decision.checks))
-    for name, validation in decision.validations.items():
-        run.folder.write_json(f"gx_{name}.json", validation.to_dict())
+def validate(run: Run) -> Result:
+    """A rejection is a result, not an error."""
+    config, registry = run.config, Registry()
+    [entry] = registry.runs(run=run.id)
+    entry.verdict = None
+    registry.record_verdict(entry)  # an earlier verdict must not outlive an attempt that breaks
 
-    result = (
-        {"name": run.name, "run": run.id, "kind": frozen["kind"]} | assessment.evaluation.to_dict() | decision.document
-    )
-    result["warnings"] += assessment.warnings
-    result["champion_version"] = frozen["rivals"].get("champion", {}).get("version")
-    if frozen["kind"] == "training":
-        result |= {"split": frozen["split"], "version": None}
-    result["report"] = str(run.folder / REPORT)
-    kept = ("source", "data_hash", "identity", "overlap", "libraries")
-    result["provenance"] = {key: frozen[key] for key in kept if key in frozen} | {"seal": assessment.seal}
+    assessment = run.folder.load(Assessment)
+    judgement = decide(config, assessment, run.record.suites)
+    run.folder.write_table("checks.parquet", pa.Table.from_pandas(judgement.checks))
+    for name, validation in judgement.validations.items():
+        validation.save(run.folder, name)
 
-    figures = {name: entry["value"] for name, entry in result["metrics"].items()}
-    past = history(registry, run.name, last=60, kind=frozen["kind"])
-    this_run = {
-        "run": run.id,
-        "at": registry.runs(run=run.id)[0]["at"],
-        "verdict": result["verdict"],
-        "figures": figures,
-    }
-    past["runs"] = [*(row for row in past["runs"] if row["at"] < this_run["at"]), this_run]
-    run.folder.write(REPORT, render_html(result, past).encode())
-    result.pop("curves", None)
-    run.folder.write_json("result.json", result)
-    reason = result["reason"].replace("\0", "")
-    registry.record_verdict(run.id, verdict=result["verdict"], reason=reason, seal=assessment.seal, figures=figures)
+    result = _result(run, assessment, judgement.decision)
+    entry.verdict, entry.reason, entry.seal = result.verdict, result.reason.replace("\0", ""), assessment.seal
+    entry.figures = {name: figure.value for name, figure in result.metrics.items()}
+    run.folder.write(REPORT, render_html(result, _history_up_to(entry, registry)).encode())
+    result = result.without_curves()
+    run.folder.save(result)
+    registry.record_verdict(entry)
     return result
+
+
+def _result(run: Run, assessment: Assessment, decision: Decision) -> Result:
+    record = run.record
+    result = Result(
+        name=run.name,
+        run=run.id,
+        kind=record.kind,
+        champion_version=record.champion.version if record.champion else None,
+        report=str(run.folder / REPORT),
+        provenance=Provenance(source=record.source, seal=assessment.seal),
+        **assessment.evaluation.summary().fields(),
+        **decision.fields(),
+    )
+    if record.kind == RunKind.TRAINING:
+        kept = {name: getattr(run.training, name) for name in Provenance.model_fields if name != "seal"}
+        result.provenance = Provenance(seal=assessment.seal, **kept)
+        result.split, result.version = run.training.split, None
+    return result
+
+
+def _history_up_to(entry: RunEntry, registry: Registry) -> History:
+    past = history(registry, entry.name, last=60, kind=entry.kind)
+    past.runs = [*(earlier for earlier in past.runs if earlier.at < entry.at), entry]
+    return past

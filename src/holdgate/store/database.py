@@ -103,9 +103,9 @@ class Database:
             cause = " ".join(describe(error.orig or error).split())
             raise HoldgateError(f"the registry at {where} failed ({cause}). Mend that, then retry.") from None
 
-    def rows(self, query: Any) -> list[dict[str, Any]]:
+    def rows(self, query: Any) -> list[sa.RowMapping]:
         with self.transaction(write=False) as connection:
-            return [dict(row) for row in connection.execute(query).mappings()]
+            return list(connection.execute(query).mappings())
 
     def _migrate(self) -> None:
         with self.transaction(write=False) as connection:

@@ -8,16 +8,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from upath import UPath
 
 from holdgate.errors import HoldgateError, describe, redact
+from holdgate.store.records.stored import Stored
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-FORMAT = 1
+FORMAT = 2
+AnyStored = TypeVar("AnyStored", bound=Stored)
 
 
 def home() -> Path:
@@ -34,6 +36,10 @@ def store_root() -> "Folder":
 
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def stamped(document: Mapping[str, object]) -> bytes:
+    return json.dumps({"format": FORMAT, **document}, allow_nan=False).encode()
 
 
 @dataclass(frozen=True)
@@ -62,17 +68,22 @@ class Folder:
         with self._writing(name) as file:
             file.write(content)
 
-    def read_json(self, name: str) -> dict[str, Any]:
-        return self.parse_json(name, self.read(name))
+    def load(self, kind: type[AnyStored]) -> AnyStored:
+        return self.parse(kind, self.read(kind.file))
 
-    def parse_json(self, name: str, content: bytes) -> dict[str, Any]:
-        with self._faults("read", name):
+    def parse(self, kind: type[AnyStored], content: bytes) -> AnyStored:
+        with self._faults("read", kind.file):
             document = json.loads(content)
-        self._require_known(name, document.pop("format", FORMAT))
-        return document
+            written_as = document.pop("format")
+        self._require_known(kind.file, written_as)
+        with self._faults("read", kind.file):
+            return kind.model_validate(kind.from_format_1(document) if written_as == 1 else document)
 
-    def write_json(self, name: str, document: Mapping[str, Any]) -> None:
-        self.write(name, json.dumps({"format": FORMAT, **document}, allow_nan=False).encode())
+    def save(self, record: Stored) -> None:
+        self.write_json(record.file, record.to_stored())
+
+    def write_json(self, name: str, document: Mapping[str, object]) -> None:
+        self.write(name, stamped(document))
 
     def read_table(self, name: str, columns: list[str] | None = None) -> "pa.Table":
         import pyarrow.parquet

@@ -8,9 +8,10 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from holdgate.errors import InputError, PromotionRefused, suggest
 from holdgate.store.database import Database, alerts, events, models, runs, versions
+from holdgate.store.records.history import Delivery, Event, EventKind, RunEntry, Trigger
+from holdgate.store.records.run import RunRecord
+from holdgate.store.run import Run
 from holdgate.store.version import Version
-
-Row = dict[str, Any]
 
 
 def now() -> str:
@@ -44,24 +45,26 @@ class Registry:
         rows = self._db.rows(sa.select(versions).where(versions.c.name == name).order_by(versions.c.version))
         return {row["version"]: Version(**row) for row in rows}
 
-    def events(self, name: str) -> list[Row]:
-        return self._db.rows(sa.select(events).where(events.c.name == name).order_by(events.c.id))
+    def events(self, name: str) -> list[Event]:
+        query = sa.select(events).where(events.c.name == name).order_by(events.c.id)
+        return [Event(**row) for row in self._db.rows(query)]
 
     def withdrawn(self, name: str) -> set[int]:
         """Versions that were rolled back, and not restored since."""
         numbers: set[int] = set()
         for event in self.events(name):
-            numbers.discard(event["version"])
-            if event["previous"] and event["version"] < event["previous"]:
-                numbers.add(event["previous"])
+            numbers.discard(event.version)
+            if event.previous and event.version < event.previous:
+                numbers.add(event.previous)
         return numbers
 
-    def promote(self, run: Row, judged_against: int | None, kind: str, actor: str, reason: str | None) -> int:
-        """Add a version and point at it, in one transaction. `run` holds its name, run, seal and fingerprints."""
-        name = run["name"]
+    def promote(self, run: Run, seal: str, kind: EventKind, actor: str, reason: str | None) -> int:
+        """Add a version and point at it, in one transaction, if the champion is still the one it was judged against."""
+        name, record = run.name, run.training
+        judged_against = record.champion.version if record.champion else None
         with self._db.transaction() as connection:
             champion = self._lock(connection, name)
-            if done := connection.scalar(sa.select(versions.c.version).where(versions.c.run == run["run"])):
+            if done := connection.scalar(sa.select(versions.c.version).where(versions.c.run == run.id)):
                 return done
             if champion != judged_against:
                 was = f"version {judged_against}" if judged_against else "no champion"
@@ -71,8 +74,9 @@ class Registry:
                 )
             latest = connection.scalar(sa.select(sa.func.max(versions.c.version)).where(versions.c.name == name))
             number = (latest or 0) + 1
-            connection.execute(versions.insert().values(**run, version=number, previous=champion))
-            self._point(connection, name, number, champion, kind=kind, run=run["run"], actor=actor, reason=reason)
+            version = Version(name, number, run.id, champion, seal, record.fingerprint, record.recipe)
+            connection.execute(versions.insert().values(vars(version)))
+            self._point(connection, name, number, champion, kind=kind, run=run.id, actor=actor, reason=reason)
         return number
 
     def roll_back(self, target: Version, champion: int, actor: str, reason: str | None) -> None:
@@ -82,30 +86,34 @@ class Registry:
             event = {"kind": "rollback", "run": target.run, "actor": actor, "reason": reason}
             self._point(connection, target.name, target.version, champion, **event)
 
-    def add_run(self, name: str, run: str, kind: str, dag_id: str | None, dag_run_id: str | None) -> None:
+    def begin(self, run: Run, record: RunRecord, trigger: Trigger | None) -> None:
+        """Freeze what the run will be judged by, and list it."""
+        run.folder.save(record)
+        entry = RunEntry(name=run.name, run=run.id, at=now(), kind=record.kind, **(trigger or Trigger()).fields())
         with self._db.transaction() as connection:
             dialect: Any = sqlite if connection.dialect.name == "sqlite" else postgresql
-            connection.execute(dialect.insert(models).values(name=name).on_conflict_do_nothing())
-            row = {"name": name, "run": run, "kind": kind, "dag_id": dag_id, "dag_run_id": dag_run_id}
-            connection.execute(runs.insert().values(at=now(), **row))
+            connection.execute(dialect.insert(models).values(name=run.name).on_conflict_do_nothing())
+            connection.execute(runs.insert().values(entry.to_dict()))
 
-    def record_verdict(self, run: str, **columns: Any) -> None:
+    def record_verdict(self, entry: RunEntry) -> None:
+        columns = entry.model_dump(mode="json", include={"verdict", "reason", "seal", "figures"})
         with self._db.transaction() as connection:
-            connection.execute(runs.update().where(runs.c.run == run).values(**columns))
+            connection.execute(runs.update().where(runs.c.run == entry.run).values(columns))
 
     def remove_run(self, run: str) -> None:
         with self._db.transaction() as connection:
             connection.execute(runs.delete().where(runs.c.run == run))
 
-    def runs(self, last: int | None = None, judged: bool = False, **equal: str) -> list[Row]:
+    def runs(self, last: int | None = None, judged: bool = False, **equal: str) -> list[RunEntry]:
         """Oldest first. `judged` keeps those that reached a verdict."""
         query = sa.select(runs).filter_by(**equal).order_by(runs.c.at.desc()).limit(last)
-        return self._db.rows(query.where(runs.c.verdict.is_not(None)) if judged else query)[::-1]
+        rows = self._db.rows(query.where(runs.c.verdict.is_not(None)) if judged else query)
+        return [RunEntry(**row) for row in reversed(rows)]
 
-    def alerts(self, **equal: Any) -> list[Row]:
-        return self._db.rows(sa.select(alerts).filter_by(**equal).order_by(alerts.c.id))
+    def deliveries(self, **equal: Any) -> list[Delivery]:
+        return [Delivery(**row) for row in self._db.rows(sa.select(alerts).filter_by(**equal).order_by(alerts.c.id))]
 
-    def record_alert(self, **columns: Any) -> None:
+    def record_delivery(self, **columns: Any) -> None:
         with self._db.transaction() as connection:
             connection.execute(alerts.insert().values(at=now(), **columns))
 

@@ -5,14 +5,17 @@ import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
+from typing import Literal
 
-from holdgate.config import Config, parse_config
+from holdgate.config import Config
 from holdgate.config.schema import NAME_PATTERN
 from holdgate.errors import InputError
 from holdgate.store.folder import Folder, store_root
+from holdgate.store.records.run import RunRecord, TrainingRecord
 
+Side = Literal["train", "holdout"]
 REPORT = "report.html"
+IMPORTED = "model.source"  # a model trained elsewhere, as it came
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,16 @@ class Run:
         return str(self.folder)
 
     @cached_property
-    def frozen(self) -> dict[str, Any]:
-        """What was fixed when the run began."""
-        return self.folder.read_json("run.json")
+    def record(self) -> RunRecord:
+        return self.folder.load(RunRecord)
 
     @cached_property
+    def training(self) -> TrainingRecord:
+        """The whole record, of a run that trains."""
+        return self.folder.load(TrainingRecord)
+
+    @property
     def config(self) -> Config:
-        return parse_config(Config, self.frozen["config"], str(self.folder / "run.json"))
+        if not isinstance(self.record.config, Config):
+            raise InputError("this run has no rules, so there is nothing to validate. Give it a config.")
+        return self.record.config

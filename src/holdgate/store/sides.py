@@ -6,8 +6,8 @@ import uuid
 import numpy as np
 import pyarrow as pa
 
-from holdgate.data.identity import Identity
 from holdgate.store.folder import store_root
+from holdgate.store.records.run import Identity
 
 Sides = tuple[np.ndarray, np.ndarray]  # row hashes, and the side of each
 
@@ -21,14 +21,14 @@ class SideRecord:
         for name in self._folder.names():
             if name.endswith(".parquet"):
                 table = self._folder.read_table(name)
-                identity = Identity.of(*json.loads(table.schema.metadata[b"identity"]))
-                parts.setdefault(identity, []).append(table)
+                kind, columns = json.loads(table.schema.metadata[b"identity"])
+                parts.setdefault(Identity(kind, tuple(columns)), []).append(table)
         return {identity: sides_in(pa.concat_tables(tables)) for identity, tables in parts.items()}
 
     def append(self, identity: Identity, ids: np.ndarray, sides: np.ndarray) -> None:
         """Each call writes a file of its own, so runs never overwrite one another."""
         if len(ids):
-            meta = {"identity": json.dumps([identity.kind, identity.columns])}
+            meta = {"identity": json.dumps(identity)}
             self._folder.write_table(f"{uuid.uuid4().hex}.parquet", sides_table(ids, sides), meta=meta)
 
 

@@ -1,0 +1,1 @@
+"""A challenger against past versions: paired, on stored predictions, or unpaired."""

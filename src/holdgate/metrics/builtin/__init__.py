@@ -1,0 +1,1 @@
+"""The metrics that holdgate comes with. `catalogue.py` lists them."""

@@ -1,0 +1,1 @@
+"""Where a model comes from, how it is stored, and how it is scored."""

@@ -1,0 +1,93 @@
+"""What the train, score and evaluate steps find, on the way to the gate."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from holdgate.metrics.evaluation import Evaluation
+from holdgate.metrics.summary import LearningCurve
+from holdgate.record import Record
+from holdgate.store.records.stored import Document, Stored
+
+
+class ColumnStrength(NamedTuple):
+    column: str
+    balanced_accuracy: float  # of that column alone, cross-validated
+
+
+class FitRecord(Stored):
+    file = "training.json"
+
+    strongest_columns: list[ColumnStrength]
+    warning: str | None = None
+    learning_curve: LearningCurve | None = None
+
+
+class ScoringRecord(Stored):
+    file = "score.json"
+
+    seal: str  # of the model that was scored
+    cutoff: float | None
+    unchanged: bool  # it is the champion's own model
+    failures: dict[int, str] = Field(default_factory=dict)  # why a past version could not be scored
+    damage: str | None = None
+
+
+class Drift(Record):
+    """The champion's figure on rows that look new to it, beside its figure at promotion."""
+
+    metric: str
+    now: float
+    then: float
+    spread: float
+
+
+class TrainingFacts(Record):
+    """What only a run that has training rows can tell the guards."""
+
+    overlap: dict[str, int | None]
+    strongest_columns: list[ColumnStrength]
+    unchanged: bool
+    withdrawn: int | None = None  # the rolled-back version that this model repeats
+    drift: Drift | None = None
+
+
+class Rival(Record):
+    whose: str = "the champion's"
+    evaluation: Evaluation | None = None  # with its changes from this rival; by default the assessment's own
+
+
+class Assessment(Stored):
+    """All that the gate reads."""
+
+    file = "evaluation.json"
+
+    evaluation: Evaluation
+    rivals: dict[str, Rival] = Field(default_factory=dict)
+    facts: TrainingFacts | None = None
+    warnings: list[str] = Field(default_factory=list)
+    seal: str | None = None  # of the model that was scored
+
+    def beside(self, rival: str) -> Evaluation | None:
+        return (self.rivals[rival].evaluation or self.evaluation) if rival in self.rivals else None
+
+    @property
+    def why_alone(self) -> str:
+        """Why nothing is compared, or nothing if something is."""
+        if self.rivals:
+            return ""
+        unchanged = self.facts and self.facts.unchanged
+        return "this is the champion itself" if unchanged else "there is no champion to compare with"
+
+    @classmethod
+    def from_format_1(cls, document: Document) -> Document:
+        def flattened(evaluation: Document) -> Document:
+            return evaluation | evaluation["extras"]
+
+        def rival(evaluation: Document | None) -> Document:
+            if evaluation is None:
+                return {}
+            return {"whose": evaluation["extras"].get("rival", Rival().whose), "evaluation": flattened(evaluation)}
+
+        rivals = {name: rival(each) for name, each in document["rivals"].items()}
+        return document | {"evaluation": flattened(document["evaluation"]), "rivals": rivals}
