@@ -1,4 +1,4 @@
-"""An Airflow connection as a SQLAlchemy URL."""
+"""An Airflow connection as a SQLAlchemy engine."""
 
 from typing import Any
 
@@ -8,7 +8,13 @@ from airflow.sdk.exceptions import AirflowNotFoundException
 from holdgate.errors import InputError
 
 
-def connection_url(conn_id: str) -> Any:
+def connection_engine(conn_id: str) -> Any:
+    import sqlalchemy as sa
+
+    return sa.create_engine(_url(conn_id), poolclass=sa.NullPool)
+
+
+def _url(conn_id: str) -> Any:
     import sqlalchemy as sa
 
     try:

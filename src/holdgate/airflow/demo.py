@@ -28,7 +28,7 @@ def main() -> None:
     Path("demo.json").write_text(json.dumps(runs), "utf-8")
 
 
-def _run(dag: Any, story: str) -> dict[str, object]:
+def _run(dag: Any, story: str) -> dict[str, Any]:
     dag_run = dag.test(logical_date=None)
     states = {task.task_id: str(task.state) for task in dag_run.get_task_instances()}
     return {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import Asset, BaseOperator
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
-from holdgate.airflow.connections import connection_url
+from holdgate.airflow.connections import connection_engine
 from holdgate.airflow.links import REPORT_TAB, ReportLink, run_url
 from holdgate.airflow.notifying import NotApproved, Notifier, targets
 from holdgate.config import Config, Job, Overrides, load_config, parse_config
@@ -109,7 +109,7 @@ class SplitOperator(_StepOperator):
         for line in [*run.training.notes, *run.training.warnings]:
             self.log.info("%s", printable(line))
         self.log.info("%s training rows and %s held out, in %s", *rows.values(), run.uri)
-        return {"run": run.uri} | rows
+        return {"run": run.uri, **rows}
 
 
 class TrainOperator(_RunOperator):
@@ -323,7 +323,7 @@ def _read_context(context: Any, folder: Path = Path()) -> "ReadContext":
 
     # Manual and Asset-triggered runs may have no interval and no logical date, but every run has run_after.
     run = context["dag_run"]
-    return ReadContext(folder, run.data_interval_start, run.data_interval_end or run.run_after, connection_url)
+    return ReadContext(folder, run.data_interval_start, run.data_interval_end or run.run_after, connection_engine)
 
 
 def _trigger(context: Any) -> "Trigger":

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import holdgate
-from holdgate.cli import models, predictions, project, runs
+from holdgate.cli import demo, models, predictions, project, runs, serving
 from holdgate.cli.shell import guarded
 
 app = typer.Typer(
@@ -16,13 +16,13 @@ app = typer.Typer(
 )
 
 for panel, commands in {
-    "Start": [project.demo, project.init, project.schema],
+    "Start": [demo.demo, project.init, project.schema],
     "Train and gate": [runs.run, runs.monitor, runs.replay],
     "Predictions made elsewhere": [predictions.evaluate, predictions.check],
+    "Serve": [serving.predict],
     "Registry": [
         models.history,
         models.report,
-        models.predict,
         models.promote,
         models.rollback,
         models.prune,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,7 +63,7 @@ def _check(
     table: Table,
     source_rows: np.ndarray,
     frame: pd.DataFrame,
-    expectations: dict[str, object],
+    expectations: dict[str, Any],
     key: Sequence[str],
     suites: Sequence[Suite],
 ) -> tuple[list[str], dict[str, Validation]]:

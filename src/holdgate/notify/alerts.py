@@ -69,7 +69,7 @@ def _gate_news(result: Result, promotions: bool) -> _News | None:
         return _News("inconclusive", "is inconclusive and was not promoted", "warning")
     if result.promotion == RunState.AWAITING_APPROVAL:
         return _News("awaiting approval", "passed the gate and awaits approval", "info")
-    if result.promotion == RunState.PROMOTED and result.warnings:
+    if result.promotion == RunState.PROMOTED and result.new_warnings:
         return _News("promoted", f"version {result.version} was promoted with warnings", "warning")
     if result.promotion == RunState.PROMOTED and promotions:
         return _News("promoted", f"version {result.version} was promoted", "success")

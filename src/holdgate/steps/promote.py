@@ -12,6 +12,7 @@ from holdgate.store.seal import SealedModel
 from holdgate.store.version import version_folder
 
 _KEPT_WITH_A_VERSION = (RunRecord.file, "rows.parquet", "predictions.parquet", Assessment.file)
+_KEPT_IF_MADE = ("profile.json",)
 
 
 def needs_approval(run: Run) -> bool:
@@ -48,5 +49,5 @@ def _copy_to_version(run: Run, seal: str) -> None:
         raise PromotionRefused(f"the model of run {run.id} is gone; `holdgate prune` removes those of old runs.")
     target = version_folder(run.name, run.id)
     SealedModel.read(run.folder, seal).write(target)
-    for name in _KEPT_WITH_A_VERSION:
+    for name in (*_KEPT_WITH_A_VERSION, *filter(run.folder.has, _KEPT_IF_MADE)):
         target.write(name, run.folder.read(name))

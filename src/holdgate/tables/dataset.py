@@ -11,6 +11,7 @@ from holdgate.metrics.classes import labelled_rows
 from holdgate.metrics.labels import Coded, encode
 from holdgate.tables.columns import apply_kinds, infer_kind
 from holdgate.tables.dates import date_share
+from holdgate.tables.reading import TableReading
 from holdgate.tables.table import Table, fold
 
 
@@ -20,6 +21,10 @@ class Dataset:
     labels: Coded
     features: dict[str, ColumnKind]
     source_rows: np.ndarray  # each row's number in the source, from 1
+
+    @property
+    def reading(self) -> TableReading:
+        return TableReading(decimal=self.table.decimal, day_first=self.table.day_first)
 
 
 def prepare(table: Table, config: Config) -> Dataset:

@@ -29,7 +29,7 @@ class ReadContext:
     folder: Path = Path()
     interval_start: datetime | None = None
     interval_end: datetime = field(default_factory=lambda: datetime.now(UTC))
-    connection_url: Callable[[str], Any] | None = None
+    connection_engine: Callable[[str], Any] | None = None  # from the id of an Airflow connection
 
     @property
     def interval(self) -> dict[str, datetime]:
@@ -173,9 +173,9 @@ def _read_json_lines(file: IO[bytes]) -> Table:
 def _read_query(source: Source, context: ReadContext) -> Table:
     import sqlalchemy as sa
 
-    if source.connection and context.connection_url:
-        url = context.connection_url(source.connection)
-    elif not (url := os.environ.get(source.url_env or "")):
+    connect = context.connection_engine if source.connection else None
+    url = os.environ.get(source.url_env or "", "")
+    if not (connect or url):
         raise InputError(
             f"set the environment variable {source.url_env} to the database's SQLAlchemy URL."
             if source.url_env
@@ -187,8 +187,10 @@ def _read_query(source: Source, context: ReadContext) -> Table:
         raise InputError(f"this run has no value for :{unknown[0]}. It has :{', :'.join(context.interval)}.")
     moments = [sa.bindparam(name, context.interval[name], sa.DateTime(timezone=True)) for name in used]
     try:
-        engine = sa.create_engine(url, poolclass=sa.NullPool)
+        engine = connect(str(source.connection)) if connect else sa.create_engine(url, poolclass=sa.NullPool)
         connection = engine.connect()
+    except HoldgateError:
+        raise
     except (sa.exc.ArgumentError, ValueError, ImportError) as error:
         cause = f": {error}" if isinstance(error, ImportError) else ""
         raise InputError(f"the database URL is not a SQLAlchemy URL with an installed driver{cause}.") from None

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from holdgate.metrics.summary import Figure, Summary
 from holdgate.record import Record
+from holdgate.store.records.diagnosis import Diagnosis
 from holdgate.store.records.run import Identity, RunKind, SplitSummary
 from holdgate.store.records.stored import Stored
 
@@ -83,8 +84,14 @@ class Decision(Record):
     reason: str = ""
     blockers: list[str] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
+    standing_warnings: list[str] = Field(default_factory=list)  # those that the champion's own run had too
     rules: list[Finding] = Field(default_factory=list)
     guards: list[Finding] = Field(default_factory=list)
+    diagnosis: Diagnosis | None = None
+
+    @property
+    def new_warnings(self) -> list[str]:
+        return [warning for warning in self.warnings if warning not in self.standing_warnings]
 
 
 class Provenance(Record):

@@ -12,6 +12,7 @@ from holdgate.errors import redact
 from holdgate.record import Record
 from holdgate.store.records.stored import Document, Stored
 from holdgate.store.version import Version
+from holdgate.tables.reading import TableReading
 
 IdentityKind = Literal["key", "group", "values", "counted"]
 _SECTIONS = ("data", "model", "monitor", "predictions")
@@ -97,8 +98,7 @@ class TrainingRecord(RunRecord, Fingerprints):
     positive: str | None
     features: dict[str, ColumnKind]
     constant: list[str]
-    decimal: str | None
-    day_first: bool | None
+    reading: TableReading
     identity: Identity
     split: SplitSummary
     overlap: dict[str, int | None]  # hold-out rows that trained each model; None where that cannot be known
@@ -106,3 +106,7 @@ class TrainingRecord(RunRecord, Fingerprints):
     champion_by_key: bool
     notes: list[str]
     warnings: list[str]
+
+    @classmethod
+    def from_format_1(cls, document: Document) -> Document:
+        return document | {"reading": TableReading(decimal=document["decimal"], day_first=document["day_first"])}
