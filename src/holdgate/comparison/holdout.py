@@ -52,11 +52,11 @@ class Holdout:
                 return Comparison(self.measure(self._predictions_of(version)))
         except InputError as error:  # it knows other classes
             failure = str(error)
-        evaluation, basis = self.compare_as_promoted(version)
+        evaluation, basis = self._compare_as_promoted(version)
         cause = f"version {version.version} could not be scored ({failure.rstrip('.')})"
         return Comparison(evaluation, f"{cause}, so it is compared by {basis}")
 
-    def compare_as_promoted(self, version: Version) -> tuple[Evaluation, str]:
+    def _compare_as_promoted(self, version: Version) -> tuple[Evaluation, str]:
         """Compare with what the version did at its promotion, and say on what basis."""
         alone = self.measure()
         if (shared := self._on_stored_predictions(version)) is None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from holdgate.config import Job
 from holdgate.config.rules import Rule
-from holdgate.metrics.catalogue import HEADLINES
+from holdgate.metrics.catalogue import BINARY, HEADLINES, METRICS, MULTICLASS, headline_metric
 from holdgate.metrics.evaluation import Evaluation
 from holdgate.metrics.evidence import Evidence, InMemory
 from holdgate.metrics.labels import position
@@ -55,11 +55,16 @@ def measure_outputs(
 
 def measure_headline(table: Table, job: Job, classes: Sequence[str], outputs: Sequence[pd.DataFrame]) -> Measurement:
     predictions = _predictions(table, job.model_copy(update={"rules": [], "slices": []}), classes, outputs)
-    return measure(InMemory(predictions), _headline_requests(predictions)).headline
+    return measure(InMemory(predictions), [headline_request(predictions)]).headline
+
+
+def headline_request(layout: Predictions) -> Request:
+    return Request(headline_metric([request.metric for request in _headline_requests(layout)]))
 
 
 def _headline_requests(layout: Predictions) -> list[Request]:
-    return [each for each in default_requests(layout) if each.metric in HEADLINES and not (each.label or each.by)]
+    suited = [name for name in HEADLINES if name in (MULTICLASS if layout.positive is None else BINARY)]
+    return [Request(name) for name in suited if layout.outputs[0].scores or not METRICS[name].needs_scores]
 
 
 def _predictions(table: Table, job: Job, classes: Sequence[str], outputs: Sequence[pd.DataFrame]) -> Predictions:

@@ -1,12 +1,15 @@
 """Past champions: which to compare with, and what they scored."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
+from holdgate.comparison.scoring import ignored_among
 from holdgate.config import Config
-from holdgate.config.rules import CHAMPION, EACH, Rule
+from holdgate.config.rules import BASELINE, CHAMPION, EACH, Rule
+from holdgate.errors import HoldgateError
 from holdgate.metrics.evaluation import Evaluation
 from holdgate.metrics.labels import label_key
 from holdgate.store.records.assessment import Assessment
@@ -24,10 +27,12 @@ def stored_predictions(version: Version) -> pd.DataFrame:
 
 
 def choose_rivals(registry: Registry, config: Config) -> dict[str, Version]:
-    """The champion, and for each `against: best` rule the version that was best at its promotion."""
+    """The champion, its baseline, and for each `against: best` rule the version that was best at its promotion."""
     if (champion := registry.champion(config.name)) is None:
         return {}
     rivals = {CHAMPION: champion}
+    if baseline := _baseline_of(champion, registry, config):
+        rivals[BASELINE] = baseline
     if rules := [rule for rule in config.rules if rule.against == "best"]:
         withdrawn = registry.withdrawn(config.name)
         standing = [version for number, version in registry.versions(config.name).items() if number not in withdrawn]
@@ -42,6 +47,21 @@ def withdrawn_with(registry: Registry, name: str, data_hash: str) -> list[Versio
     versions = registry.versions(name)
     withdrawn = [versions[number] for number in sorted(registry.withdrawn(name))]
     return [version for version in withdrawn if version.training.data_hash == data_hash]
+
+
+def _baseline_of(champion: Version, registry: Registry, config: Config) -> Version | None:
+    """What a person has let through is the new standard."""
+    overridden = any(
+        event.kind == "override" and event.version == champion.version for event in registry.events(config.name)
+    )
+    number = None if overridden else champion.folder.load(Assessment).baseline
+    if number is None or number in registry.withdrawn(config.name):
+        return None
+    baseline = registry.versions(config.name)[number]
+    with suppress(HoldgateError):
+        if not ignored_among(list(baseline.training.features), config):
+            return baseline
+    return None
 
 
 def _merit(rule: Rule, figures: Evaluation) -> float:

@@ -10,9 +10,11 @@ class Guard(NamedTuple):
 
 
 GUARDS = [
+    Guard("damage", "nothing that matters has broken in the data"),
     Guard("overlap", "neither model trained on a row it is judged on"),
     Guard("leak", "no column gives the label away"),
-    Guard("no_skill", "balanced accuracy is above chance"),
+    Guard("no_skill", "the model beats chance"),
     Guard("regression", "no proven drop of over 0.01"),
+    Guard("retry", "this is more than a lucky seed"),
     Guard("withdrawn", "this is not a model that was rolled back", waivable=False),
 ]

@@ -26,7 +26,7 @@ KINDS: tuple[Kind, ...] = ("min", "max", "max_worse", "min_better")
 COMPARISONS = KINDS[2:]
 EACH = "each"
 CHAMPION = "champion"
-AS_PROMOTED = "as promoted"  # the rival that is the champion before its input columns were damaged
+BASELINE = "baseline"  # the rival that small drops are added up against
 
 
 class Section(BaseModel):

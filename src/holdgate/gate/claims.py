@@ -1,7 +1,7 @@
 """Turn rules into claims: rows of margins for GX to judge. Nothing here compares a margin with zero."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from holdgate.config.rules import COMPARISONS, EACH, Kind, Rule
@@ -20,6 +20,7 @@ class Check:
     possible: float  # it is met by the optimistic bound
     evidence: float = 0.0  # rows beyond min_rows
     best_case: float = 0.0  # for a group short of evidence: the exact optimistic bound meets it
+    settled: float = 0.0  # nothing stands in the way of judging it, whatever `when_unsure` says
     comfort: float = 0.0  # a pass needs no warning
     finding: str = ""  # what was seen
     lacking: str = ""  # why the evidence may be short
@@ -62,9 +63,21 @@ def rule_claims(rules: Sequence[Rule], assessment: Assessment) -> list[Claim]:
             whose = (assessment.rivals.get(rule.rival) or Rival()).whose
             checks = [limit_check(rule, kind, m, len(found), whose) for m in found]
             checks = checks or [Check.impossible("it was not measured")]
-            grouped = bool(rule.by) or rule.label == EACH
+            if grouped := bool(rule.by) or rule.label == EACH:
+                checks += _vanished(rule, labels, assessment)
             claims.append(Claim(checks, subject, grouped, pass_when_unsure=rule.when_unsure == "pass"))
     return claims
+
+
+def _vanished(rule: Rule, labels: Sequence[str | None], assessment: Assessment) -> Iterator[Check]:
+    """A group that is gone would otherwise be passed over, however the model now treats it."""
+    for metric, label, by, name in assessment.facts.vanished if assessment.facts else ():
+        if (metric, by) == (rule.metric, rule.slicing) and (label in labels or (label and rule.label == EACH)):
+            group = " where ".join(filter(None, [label and f"class {label}", by and f"{by} is {name}"]))
+            finding = f"the champion was judged on rows {'of' if label else 'where'} {group}, and they have vanished"
+            observed = Observation(metric=metric, label=label, slice=name)
+            advice = "mend the data, or accept that with holdgate promote"
+            yield Check(0, 0, settled=-1, finding=finding, advice=advice, observed=observed)
 
 
 def _index(evaluation: Evaluation) -> dict[tuple[str, str | None, str | None], list[Measurement]]:

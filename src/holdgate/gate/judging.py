@@ -10,7 +10,7 @@ from holdgate.gate.claims import Check, Claim
 from holdgate.gate.expectations import Validation, raised, validate
 from holdgate.store.records.result import CheckResult, Finding, Outcome
 
-MARGINS = ("assured", "possible", "evidence", "best_case", "comfort")
+MARGINS = ("assured", "possible", "evidence", "best_case", "settled", "comfort")
 FLOAT_ERROR = 1e-12
 _RANK = {outcome: rank for rank, outcome in enumerate(Outcome)}
 
@@ -55,7 +55,7 @@ def _outcome(claim: Claim, check: Check, missed: set[str]) -> tuple[Outcome, str
         return Outcome.SKIPPED if claim.grouped else Outcome.INCONCLUSIVE, check.lacking
     if "possible" in missed or any(name.endswith("is known") for name in missed):
         return Outcome.FAIL, check.finding
-    if "assured" in missed and not claim.pass_when_unsure:
+    if "settled" in missed or ("assured" in missed and not claim.pass_when_unsure):
         return Outcome.INCONCLUSIVE, f"{check.finding}; {check.advice}"
     return Outcome.PASS, check.finding
 

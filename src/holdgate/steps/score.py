@@ -1,13 +1,16 @@
-"""Step 3: score the hold-out with the challenger, and with the past champions it is compared with."""
+"""Step 3: score the hold-out with the challenger and with past champions, and try the data out on them."""
 
 import pyarrow as pa
 
-from holdgate.diagnosis.damage import find_damage
+from holdgate.comparison.attempts import failed_before
+from holdgate.comparison.scoring import Scorer
+from holdgate.diagnosis.causes import diagnose
 from holdgate.errors import HoldgateError
 from holdgate.models.loading import load_model, open_version
 from holdgate.store.records.assessment import ScoringRecord
 from holdgate.store.run import Run
 from holdgate.store.seal import SealedModel
+from holdgate.store.version import Version
 from holdgate.tables.table import Table
 
 
@@ -19,14 +22,23 @@ def score(run: Run) -> None:
 
     unchanged = champion is not None and champion.seal == sealed.seal
     scoring = ScoringRecord(seal=sealed.seal, cutoff=model.cutoff, unchanged=unchanged)
-    for rival in () if unchanged else set(run.training.rivals.values()):
+    if not unchanged:
+        past = _score_rivals(run, table, scoring)
+        profile, scoring.causes = diagnose(run, Scorer(model), past)
+        scoring.failed_before = failed_before(run)
+        run.folder.save(profile)
+    run.folder.save(scoring)
+
+
+def _score_rivals(run: Run, table: Table, scoring: ScoringRecord) -> dict[Version, Scorer]:
+    """Returns those that load, and notes why any could not be scored."""
+    past = {}
+    for rival in set(run.training.rivals.values()):
         try:
-            past_model = open_version(rival)
-            outputs = past_model.outputs(table)
-            if rival == champion:
-                scoring.damage = find_damage(run, table, rival, past_model, outputs)
+            past[rival] = Scorer.under(run.config, open_version(rival))
+            outputs = past[rival].outputs(table)
         except HoldgateError as error:
             scoring.failures[rival.version] = str(error)
         else:
             run.folder.write_table(f"predictions_{rival.version}.parquet", pa.Table.from_pandas(outputs))
-    run.folder.save(scoring)
+    return past

@@ -20,7 +20,7 @@ from holdgate.models.trust import modules_named_by
 from holdgate.splitting.frozen import write_sides
 from holdgate.splitting.identity import Hasher
 from holdgate.splitting.imported import imported_training_ids
-from holdgate.splitting.seen import seen_by
+from holdgate.splitting.recognising import key_has_moved, recognise
 from holdgate.splitting.sides import assign_sides
 from holdgate.splitting.summary import count_overlap, shortfall_warnings, split_summary
 from holdgate.store.records.history import Trigger
@@ -28,11 +28,11 @@ from holdgate.store.records.run import RunKind, TrainingRecord
 from holdgate.store.registry import Registry
 from holdgate.store.run import Run
 from holdgate.store.seal import CODE
-from holdgate.tables.columns import is_constant
-from holdgate.tables.dataset import prepare
+from holdgate.store.version import Version
+from holdgate.tables.dataset import Dataset, prepare
 from holdgate.tables.predictions import predictions_for
 from holdgate.tables.sources import ReadContext, origin, read_table
-from holdgate.tables.table import Table, about, fold
+from holdgate.tables.table import Table, about
 
 
 def split(file: ConfigFile, context: ReadContext | None = None, trigger: Trigger | None = None) -> Run:
@@ -57,10 +57,12 @@ def split(file: ConfigFile, context: ReadContext | None = None, trigger: Trigger
         _refuse_misfits(config, layout)
 
     hasher = Hasher(dataset.table, label)
-    imported_ids, key_warnings = imported_training_ids(config, context, hasher)
-    seen = {rival.version: seen_by(rival, hasher, data.key, list(dataset.features)) for rival in rivals.values()}
+    imported_ids, import_warning = imported_training_ids(config, context, hasher)
+    identifying, key_warning = _with_a_sound_key(config, dataset, rivals.get(CHAMPION))
+    key, features = identifying.data.key, list(dataset.features)
+    seen = {rival.version: recognise(rival, hasher, key, features) for rival in rivals.values()}
     with about(source):
-        sides = assign_sides(config, dataset, hasher, layout.truth, seen.values(), imported_ids)
+        sides = assign_sides(identifying, dataset, hasher, layout.truth, seen.values(), imported_ids)
     summary = split_summary(config.split, layout, sides.held)
 
     write_sides(run, dataset.table, layout.truth, sides, seen, imported_ids)
@@ -76,7 +78,6 @@ def split(file: ConfigFile, context: ReadContext | None = None, trigger: Trigger
         classes=layout.classes,
         positive=layout.positive_class,
         features=dataset.features,
-        constant=[name for name in dataset.table.names if is_constant(dataset.table, name)],
         reading=dataset.reading,
         identity=sides.identity,
         split=summary,
@@ -84,7 +85,7 @@ def split(file: ConfigFile, context: ReadContext | None = None, trigger: Trigger
         withdrawn=withdrawn_with(registry, config.name, hashes.data_hash),
         champion_by_key=bool(rivals) and seen[rivals[CHAMPION].version].by_key,
         notes=dataset.table.notes,
-        warnings=[*warnings, *_label_warnings(layout, label, champion), *key_warnings, *shortfall_warnings(summary)],
+        warnings=[*warnings, *_label_warnings(layout), *import_warning, *key_warning, *shortfall_warnings(summary)],
         **hashes.fields(),
     )
     registry.begin(run, record, trigger)
@@ -110,10 +111,17 @@ def _freeze_model(run: Run, config: Config, context: ReadContext) -> bytes:
     return code + origin_of(config.model).freeze(run, config.model, context)
 
 
-def _label_warnings(layout: Predictions, label: str, champion: TrainingRecord | None) -> list[str]:
-    warnings = []
-    if lone := [name for name, rows in zip(layout.classes, np.bincount(layout.truth), strict=False) if 0 < rows < 3]:
-        warnings.append(f"classes with only a row or two, which may be typing slips: {listing(lone)}")
-    if champion and fold(earlier := champion.config.data.label) != fold(label):
-        warnings.append(f"the label is now {label!r}, but the champion learnt {earlier!r}: is it the same target?")
-    return warnings
+def _with_a_sound_key(config: Config, dataset: Dataset, champion: Version | None) -> tuple[Config, list[str]]:
+    """Without its key, and with a warning, if that does not identify the same rows as before."""
+    key = config.data.key
+    if not (
+        champion and config.model.trained_here and key_has_moved(champion, dataset.table, key, list(dataset.features))
+    ):
+        return config, []
+    warning = f"the key {listing(key)} does not identify the same rows as before, so rows are known by their values"
+    return config.model_copy(update={"data": config.data.model_copy(update={"key": []})}), [warning]
+
+
+def _label_warnings(layout: Predictions) -> list[str]:
+    lone = [name for name, rows in zip(layout.classes, np.bincount(layout.truth), strict=False) if 0 < rows < 3]
+    return [f"classes with only a row or two, which may be typing slips: {listing(lone)}"] if lone else []

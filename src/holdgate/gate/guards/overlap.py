@@ -1,4 +1,7 @@
-"""No model is judged on a row that it trained on."""
+"""No model is judged on a row that it trained on.
+
+A past version that may be flattered only misses the comfort margin: that matters if the challenger loses to it.
+"""
 
 from collections.abc import Sequence
 
@@ -20,7 +23,7 @@ def claim(assessment: Assessment, rules: Sequence[Rule]) -> Claim:
 
 def _shared_rows(model: str, rows: int | None) -> Check:
     if rows is None:
-        return Check.impossible(f"it is not known which rows trained {model}; waive overlap once to go on")
+        return Check(0, 0, comfort=-1, finding=f"it is not known which rows trained {model}")
     return Check(-rows, -rows, finding=f"{model} trained on {counted(rows, 'hold-out row')}")
 
 
@@ -32,4 +35,4 @@ def _flattered(drift: Drift) -> Check:
         f"against {shown(drift.then)} at its promotion"
     )
     advice = "they may be its training rows with changed values. Set data.key to an id column that both tables have"
-    return Check(TOLERANCE - excess, 0, finding=finding, advice=advice)
+    return Check(0, 0, comfort=TOLERANCE - excess, finding=f"{finding}; {advice}" if excess > TOLERANCE else finding)

@@ -1,10 +1,12 @@
-"""The model is not demonstrably worse than the champion."""
+"""The model is not demonstrably worse than the champion, nor than the baseline, against which small drops add up."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
-from holdgate.config.rules import AS_PROMOTED, CHAMPION, Rule
-from holdgate.gate.claims import Claim, limit_check
+from holdgate.config.rules import BASELINE, CHAMPION, Rule
+from holdgate.gate.claims import Check, Claim, limit_check
+from holdgate.gate.overall import BLAME_THE_CUTOFF, overall_metrics
 from holdgate.metrics.catalogue import METRICS
 from holdgate.metrics.evaluation import Evaluation
 from holdgate.metrics.measurement import TOLERANCE, Measurement
@@ -18,19 +20,24 @@ def claim(assessment: Assessment, rules: Sequence[Rule]) -> Claim:
         return Claim(skipped=assessment.why_alone)
     evaluation = assessment.evaluation
     blocking = [rule for rule in rules if rule.severity == "block"]
-    watched = [("balanced_accuracy", None), (evaluation.headline.metric, None), *_targets(blocking, evaluation)]
+    watched = [*((metric, None) for metric in overall_metrics(evaluation, rules)), *_targets(blocking, evaluation)]
     replaced = _targets([rule for rule in blocking if rule.compares and not rule.by], evaluation)
-    found = [
-        (m, assessment.rivals[rival].whose)
-        # The user's comparisons never look at the champion as promoted, so there they replace nothing.
-        for rival, left_out in [(CHAMPION, replaced), (AS_PROMOTED, [])]
-        if (beside := assessment.beside(rival))
-        for m in _measured(beside, watched, left_out)
-    ]
-    if not found:
+    checks = []
+    for rival in (CHAMPION, BASELINE):
+        if beside := assessment.beside(rival):
+            found = _measured(beside, watched, replaced)
+            checks += [_check(m, len(found), assessment.rivals[rival].whose, beside) for m in found]
+    if not checks:
         return Claim(skipped="the rules' own comparisons replace it")
-    checks = [limit_check(_limit(m), "max_worse", m, len(found), whose) for m, whose in found]
     return Claim(checks, grouped=True, pass_when_unsure=True)
+
+
+def _check(m: Measurement, groups: int, whose: str, evaluation: Evaluation) -> Check:
+    check, ranking = limit_check(_limit(m), "max_worse", m, groups, whose), evaluation.headline
+    ranks_as_well = ranking.metric == "roc_auc" and ranking.change and ranking.change.value > -TOLERANCE
+    if check.possible < 0 and ranks_as_well and not METRICS[m.metric].needs_scores:
+        return replace(check, finding=f"{check.finding}; {BLAME_THE_CUTOFF}")
+    return check
 
 
 def _targets(rules: Sequence[Rule], evaluation: Evaluation) -> list[_Target]:

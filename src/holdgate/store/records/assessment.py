@@ -5,8 +5,10 @@ from typing import NamedTuple
 from pydantic import Field
 
 from holdgate.metrics.evaluation import Evaluation
+from holdgate.metrics.measurement import Place
 from holdgate.metrics.summary import LearningCurve
 from holdgate.record import Record
+from holdgate.store.records.diagnosis import Cause
 from holdgate.store.records.stored import Document, Stored
 
 
@@ -30,7 +32,8 @@ class ScoringRecord(Stored):
     cutoff: float | None
     unchanged: bool  # it is the champion's own model
     failures: dict[int, str] = Field(default_factory=dict)  # why a past version could not be scored
-    damage: str | None = None
+    causes: list[Cause] | None = None  # None if none were looked for
+    failed_before: list[str] = Field(default_factory=list)  # rules and guards, in tries with other seeds
 
 
 class Drift(Record):
@@ -50,6 +53,11 @@ class TrainingFacts(Record):
     unchanged: bool
     withdrawn: int | None = None  # the rolled-back version that this model repeats
     drift: Drift | None = None
+    run: str = ""  # its name and id, as commands take them
+    causes: list[Cause] | None = None
+    failed_before: list[str] = Field(default_factory=list)
+    vanished: list[Place] = Field(default_factory=list)  # measurements of the champion's that have lost their rows
+    earlier_warnings: list[str] = Field(default_factory=list)  # of the champion's own run
 
 
 class Rival(Record):
@@ -67,6 +75,7 @@ class Assessment(Stored):
     facts: TrainingFacts | None = None
     warnings: list[str] = Field(default_factory=list)
     seal: str | None = None  # of the model that was scored
+    baseline: int | None = None  # the version that retrains of this one must also match; by default this one
 
     def beside(self, rival: str) -> Evaluation | None:
         return (self.rivals[rival].evaluation or self.evaluation) if rival in self.rivals else None

@@ -8,10 +8,17 @@ from holdgate.record import Record
 
 
 class Cause(Record):
+    kind: str
     column: str | None  # None for the table as a whole
     rows: int
     effect: float | None  # in points of the headline metric
     text: str
+    in_new_rows: bool = False  # only, beside older rows that are sound
+
+    @property
+    def signature(self) -> str:
+        """The same for the same change, met again."""
+        return f"{self.kind}: {self.column}"
 
 
 class Segment(Record):

@@ -97,7 +97,6 @@ class TrainingRecord(RunRecord, Fingerprints):
     classes: list[str]
     positive: str | None
     features: dict[str, ColumnKind]
-    constant: list[str]
     reading: TableReading
     identity: Identity
     split: SplitSummary

@@ -1,0 +1,116 @@
+"""Broken columns: each is suspected on a sign or a change of known values, and then priced."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from holdgate.comparison.scoring import with_columns
+from holdgate.diagnosis.detached import find_detached
+from holdgate.diagnosis.pricing import PRICED_ROWS, Price, price_between
+from holdgate.diagnosis.profile import WATCHED
+from holdgate.diagnosis.relations import strength
+from holdgate.diagnosis.signs import FEWEST_ROWS, Sign, find_sign
+from holdgate.diagnosis.since import Since
+from holdgate.diagnosis.values import bins_of, class_bins
+from holdgate.errors import HoldgateError, counted
+from holdgate.store.records.diagnosis import Cause
+
+
+def broken_columns(since: Since) -> list[Cause]:
+    """Those that show a sign in new rows; or in all rows, if most of the known ones have changed."""
+    rewritten = [name for name in since.features if since.changed.get(name, 0) > 0.5 or not since.today.table.has(name)]
+    rest = [name for name in since.features if name not in rewritten]
+    found = {
+        name: (sign, rows)
+        for names, rows in [(rewritten, np.arange(len(since.today))), (rest, since.new)]
+        for name, sign in _signs(since, names, rows).items()
+    }
+
+    def price(names: Sequence[str]) -> Price:
+        if since.trial:
+            with suppress(HoldgateError):
+                return since.trial.price({name: found[name][0].imitate for name in names})
+        return Price(sum(since.profile.columns[name].reliance * found[name][0].share for name in names))
+
+    def matters(names: Sequence[str], price: Price) -> bool:
+        # A column with no bearing on the label can seem to cost a little by chance.
+        informative = any(strength(np.array(since.profile.columns[name].with_label or [[0]])) for name in names)
+        return price.proven or (informative and price.plausible)
+
+    causes = []
+    for name, cost in _harmful(since, list(found), price, matters):
+        sign, rows = found[name]
+        count, where = since.where(sign.share, rows)
+        causes.append(_cause(since, name, sign.kind, count, cost, f"{sign.words} {where}"))
+        causes[-1].in_new_rows = len(rows) < len(since.today)
+    return causes
+
+
+def spoilt_columns(since: Since, tolerance: float = 0.0) -> list[Cause]:
+    """Those whose values in known rows have changed for the worse: the model does better with the old ones."""
+    held = since.paired[since.known_at[since.paired] < since.then.split.holdout]
+    if not (since.changed and since.trial and since.earlier and len(held) >= FEWEST_ROWS):
+        return []
+    rows, scorer = since.today.balanced(PRICED_ROWS, held), since.trial.scorer
+    now, then = since.today.take(rows), since.earlier.take(since.known_at[rows])
+    try:
+        as_it_is = scorer.scores(now.table)
+    except HoldgateError:  # a column is gone or unreadable, which is a sign of its own
+        return []
+
+    def price(names: Sequence[str]) -> Price:
+        restored = with_columns(now.table, {name: then.table.column(name) for name in names})
+        return price_between(scorer.model.card, now.truth, as_it_is, scorer.scores(restored))
+
+    causes, known = [], int((since.known_at >= 0).sum())
+    for name, cost in _harmful(
+        since, list(since.changed), price, lambda _, price: price.proven and price.cost > tolerance
+    ):
+        count = round(since.changed[name] * known)
+        words = f"has changed for the worse in {counted(count, 'row')} since version {since.version.version}"
+        causes.append(_cause(since, name, "changed", count, cost, words))
+    return causes
+
+
+def _signs(since: Since, names: Sequence[str], rows: np.ndarray) -> dict[str, Sign]:
+    if not names or len(rows) < FEWEST_ROWS:
+        return {}
+    profile, sample = since.profile, since.today.sample(rows)
+    signs, bins = {}, {}
+    for name in since.features:
+        column = profile.columns[name]
+        if name in names or column.with_label:
+            values = since.values(sample, name)
+            if sign := find_sign(values, column, profile.sampled):
+                signs[name] = sign
+            bins[name] = bins_of(values, column)
+    classes = class_bins(sample.truth, list(profile.classes.values()))
+    signs |= find_detached(profile, bins, classes, broken=signs.keys())
+    return {name: sign for name, sign in signs.items() if name in names}
+
+
+def _harmful(
+    since: Since,
+    names: Sequence[str],
+    price: Callable[[Sequence[str]], Price],
+    matters: Callable[[Sequence[str], Price], bool],
+) -> Iterator[tuple[str, float]]:
+    """Columns that stand in for one another may matter only together. They then share the cost."""
+    columns = since.profile.columns
+    likeliest = sorted(names, key=lambda name: (-columns[name].reliance, not columns[name].with_label))[:WATCHED]
+    prices = {name: price([name]) for name in likeliest}
+    if alone := [name for name in likeliest if matters([name], prices[name])]:
+        yield from ((name, prices[name].cost) for name in alone)
+    elif len(names) > 1 and (together := price(names)).proven and matters(names, together):
+        yield from (
+            (name, together.cost / len(names)) for name in sorted(likeliest, key=lambda name: -prices[name].cost)
+        )
+
+
+def _cause(since: Since, name: str, kind: str, rows: int, cost: float, words: str) -> Cause:
+    table = since.today.table
+    if not table.has(name):
+        return Cause(kind=kind, column=name, rows=rows, effect=-cost, text=f"column {name!r} is missing")
+    name = table.find(name)
+    return Cause(kind=kind, column=name, rows=rows, effect=-cost, text=f"column {name!r} {words}")

@@ -1,0 +1,88 @@
+"""Find rows that are far more alike than chance allows: copies, near copies, or one row with some values changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from holdgate.splitting.identity import hash_column, mix
+from holdgate.tables.table import Table, is_text
+
+MOST_COLUMNS = 24
+MOST_CANDIDATES = 10_000
+_CLOSE = 0.015  # two numbers this near in rank count as agreeing
+_ORDINARY = 20  # a row's twentieth most alike shows how alike rows are by chance
+_MARGIN = 12  # bits by which a twin stands out from that
+
+
+@dataclass(frozen=True)
+class Twins:
+    """For each row that was looked up, positions in the other table."""
+
+    nearest: np.ndarray
+    is_twin: np.ndarray
+    neighbours: np.ndarray  # a few that are alike only by chance
+
+
+def find_twins(rows: Table, among: Table, names: Sequence[str]) -> Twins:
+    """`rows` should be few: each is compared with up to MOST_CANDIDATES others."""
+    names = most_varied(among, names)[:MOST_COLUMNS]
+    candidates = _candidates(rows, among, names)
+    among = among.take(candidates)
+    bits = np.zeros((len(rows), len(among)), np.float32)
+    for name in names:
+        bits += _agreement(rows, among, name)
+    depth = min(_ORDINARY + 5, len(among))
+    top = np.argpartition(-bits, depth - 1, axis=1)[:, :depth]
+    top = np.take_along_axis(top, np.argsort(-np.take_along_axis(bits, top, 1), axis=1, kind="stable"), 1)
+    best, ordinary = (bits[np.arange(len(rows)), top[:, rank]] for rank in (0, max(depth - 6, 0)))
+    return Twins(candidates[top[:, 0]], best - ordinary >= _MARGIN, candidates[top[:, -5:]])
+
+
+def copy_ids(table: Table, names: Sequence[str]) -> np.ndarray:
+    """The same number for rows with the same values. A row is dropped from the work as soon as it stands alone."""
+    ids, rows = np.zeros(len(table), np.uint64), np.arange(len(table))
+    for name in most_varied(table, names):
+        column = Table(table.arrow.select([table.find(name)]))
+        ids[rows] = mix(ids[rows] + hash_column(column if len(rows) == len(table) else column.take(rows), name))
+        if not len(rows := rows[pd.Index(ids[rows]).duplicated(keep=False)]):
+            break
+    return ids
+
+
+def most_varied(table: Table, names: Sequence[str]) -> list[str]:
+    distinct = {name: len(table.column(name)[:2000].unique()) for name in names}
+    return sorted(names, key=lambda name: -distinct[name])
+
+
+def _candidates(rows: Table, among: Table, names: Sequence[str]) -> np.ndarray:
+    """In a large table, those that share the most exact values with any of the rows."""
+    if len(among) <= MOST_CANDIDATES:
+        return np.arange(len(among))
+    shared = np.zeros(len(among), np.float32)
+    for name in names[:6]:
+        found = pd.Index(hash_column(among, name)).isin(hash_column(rows, name))
+        shared -= found * np.log(max(found.mean(), 1e-9))
+    return np.argpartition(-shared, MOST_CANDIDATES)[:MOST_CANDIDATES]
+
+
+def _agreement(rows: Table, among: Table, name: str) -> np.ndarray:
+    """For every pair, the surprise in bits of their agreeing on this column; 0 where they do not."""
+    numeric = all(pa.types.is_floating(table.column(name).type) for table in (rows, among))
+    ours, theirs = (
+        np.nan_to_num(table.column(name).to_numpy(), nan=np.inf) if numeric else hash_column(table, name)
+        for table in (rows, among)
+    )
+    ordered, size = np.sort(theirs), len(theirs)
+    first, last = (np.searchsorted(ordered, ours, side) for side in ("left", "right"))
+    reach = int(_CLOSE * size) if numeric else 0
+    ranks = np.searchsorted(ordered, theirs).astype(np.int16)
+    # Ranks are those of each value's first row, so a common value is reached only from itself or just below.
+    low, high = (first - reach).astype(np.int16), np.maximum(last, first + reach).astype(np.int16)
+    agrees = (ranks >= low[:, None]) & (ranks < high[:, None])
+    bits = -np.log2(np.maximum(agrees.sum(1), 1) / size).astype(np.float32)
+    if is_text(among.column(name)) and len(np.unique(ordered)) > max(50, size / 20):
+        bits += _MARGIN  # a repeated text or name is enough by itself
+    return agrees * bits[:, None]

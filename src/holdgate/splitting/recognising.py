@@ -1,0 +1,77 @@
+"""Recognise a version's rows when what should identify them does not: a key that moves, or values that change."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from holdgate.splitting.identity import Hasher, hash_column, hash_rows
+from holdgate.splitting.likeness import find_twins, most_varied
+from holdgate.splitting.seen import Seen, frozen_table, positions, seen_by
+from holdgate.store.version import Version
+from holdgate.tables.table import Table
+
+_PILOT_ROWS = 100
+_FEWEST = 10
+
+
+def key_has_moved(champion: Version, table: Table, key: Sequence[str], features: Sequence[str]) -> bool:
+    """Whether rows that the champion had are here under other keys, as when the key is a row number."""
+    earlier = frozen_table(champion, ["holdout"])
+    if not key or earlier is None or not earlier.has(*key):
+        return False
+    names = most_varied(earlier, [name for name in features if earlier.has(name)])
+    earlier = earlier.take(range(min(len(earlier), 2000)))
+    if not names or not len(found := _sharing_values(table, earlier, names)):
+        return False
+    then, now = hash_rows(earlier, names, exact=False), hash_rows(found, names, exact=False)
+    is_here = pd.Index(then).isin(now)
+    with_its_key = pd.Index(then + hash_rows(earlier, key, exact=True)).isin(now + hash_rows(found, key, exact=True))
+    moved = (is_here & ~with_its_key).sum()
+    # In a coarse table a row that has gone has lookalikes among those that have come.
+    by_chance = pd.Index(then).duplicated(keep=False).mean() * len(table) / len(earlier)
+    return bool(moved >= _FEWEST and moved > max(0.1 * is_here.sum(), min(by_chance, 0.9) * (~with_its_key).sum()))
+
+
+def recognise(version: Version, hasher: Hasher, key: Sequence[str], features: Sequence[str]) -> Seen:
+    """As `seen_by`; and where there is no key, rows in which some values have changed are known by the rest."""
+    seen = seen_by(version, hasher, key, features)
+    unknown = np.flatnonzero(seen.known_at < 0)
+    if seen.by_key or seen.trained is None or min(len(unknown), seen.missing.sum()) < _FEWEST:
+        return seen
+    if (earlier := frozen_table(version)) is None:
+        return seen
+    lost = np.flatnonzero(seen.missing[: len(earlier)])
+    names = [name for name in features if earlier.has(name)]
+    found = _match_by_unchanged_columns(hasher.table.take(unknown), earlier, lost, names)
+    known_at, trained, missing = seen.known_at.copy(), seen.trained.copy(), seen.missing.copy()
+    known_at[unknown] = found
+    trained[unknown] = found >= seen.holdout_rows
+    missing[found[found >= 0]] = False
+    return replace(seen, known_at=known_at, trained=trained, missing=missing)
+
+
+def _sharing_values(table: Table, earlier: Table, names: Sequence[str]) -> Table:
+    """A quick first cut, on the most varied column."""
+    return table.take(np.flatnonzero(pd.Index(hash_column(table, names[0])).isin(hash_column(earlier, names[0]))))
+
+
+def _match_by_unchanged_columns(rows: Table, earlier: Table, lost: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """Each row's position among the earlier ones, or -1. A few pairs show which columns have kept their values."""
+    nothing = np.full(len(rows), -1)
+    if not names or len(lost) < _FEWEST:
+        return nothing
+    pilot = earlier.take(lost[:: 1 + len(lost) // _PILOT_ROWS])
+    twins = find_twins(pilot, rows, names)
+    if twins.is_twin.sum() < max(5, len(pilot) / 10):
+        return nothing
+    then, now = pilot.take(np.flatnonzero(twins.is_twin)), rows.take(twins.nearest[twins.is_twin])
+    unchanged = [name for name in names if (hash_column(then, name) == hash_column(now, name)).mean() >= 0.8]
+    ids = hash_rows(earlier, unchanged, exact=False)
+    # What is left must still tell the rows apart nearly as well as all the columns do.
+    if len(pd.unique(ids)) < 0.8 * len(pd.unique(hash_rows(earlier, names, exact=False))):
+        return nothing
+    # A row that could be on either side is taken to have trained, which is always safe.
+    found = positions(hash_rows(rows, unchanged, exact=False), ids[lost[::-1]])
+    return np.where(found < 0, -1, lost[::-1][found])
