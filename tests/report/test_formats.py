@@ -69,7 +69,7 @@ def test_junit_has_a_case_per_rule_and_never_shows_doubt_as_a_pass(project, cli)
     cli("run", project.write(rules=rules), "--junit", path := project.folder / "j.xml")
     suite = ElementTree.parse(path).find("testsuite")
     assert [case[0].tag for case in suite][:4] == ["system-out", "failure", "error", "system-out"]
-    assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("8", "1", "1")
+    assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("9", "1", "1")
 
 
 def test_a_binary_report_stays_small_with_many_rows_and_slices():

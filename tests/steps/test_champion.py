@@ -9,6 +9,7 @@ from holdgate.store.records.result import Result
 from holdgate.store.registry import Registry
 from tests.helpers import DUMMY, LOGISTIC, customers, guard
 
+STUMP = {"estimator": "sklearn.tree.DecisionTreeClassifier", "params": {"max_depth": 1}}
 ANY = {"metric": "accuracy", "min": 0.5}
 
 
@@ -31,7 +32,7 @@ def test_both_models_are_scored_on_the_same_rows(project):
 
 def test_a_worse_retrain_is_blocked_by_default(project):
     project.run(customers(3000))
-    result = project.run(data={"ignore": ["usage"]})
+    result = project.run(model=STUMP)
     assert guard(result, "regression")["outcome"] == "fail" and project.champion == 1
 
 
@@ -58,45 +59,34 @@ def test_a_removed_column_falls_back_on_stored_predictions(project, data):
 def test_with_too_few_shared_rows_the_comparison_is_unpaired_and_still_blocks(project):
     first = project.run(customers(3000))
     corrupt_champion()
-    result = project.run(customers(3000, first=5000), {"ignore": ["usage"]})
+    result = project.run(customers(3000, first=5000), model=STUMP)
     assert "unpaired" in result["warnings"][-1] and "hash" in result["warnings"][-1]
     assert result["metrics"]["roc_auc"]["champion"] == first["metrics"]["roc_auc"]["value"]
     assert guard(result, "regression")["outcome"] == "fail"
 
 
 @pytest.mark.parametrize(
-    ("usage", "key", "cause"),
-    [
-        (0, "customer", "one value or none ('usage')"),
-        (None, "customer", "one value or none ('usage')"),
-        (0, None, "one value or none ('usage')"),
-        (lambda frame: frame.usage.to_numpy()[::-1], "customer", "values of known rows have changed"),
-    ],
+    ("usage", "key"),
+    [(0, "customer"), (None, "customer"), (0, None), (lambda frame: frame.usage.to_numpy()[::-1], "customer")],
 )
-def test_a_broken_column_that_handicaps_the_champion_too_does_not_let_a_worse_model_in(project, usage, key, cause):
+def test_a_broken_column_that_handicaps_the_champion_too_does_not_let_a_worse_model_in(project, usage, key):
     rules = [ANY, {"metric": "roc_auc", "max_worse": 0.02}]
     project.run(customers(3000), {"key": key}, rules=rules)
     result = project.run(customers(3000).assign(usage=usage), {"key": key}, rules=rules)
-    assert result["rules"][1]["outcome"] == "pass" and cause in result["warnings"][-1]
-    assert guard(result, "regression")["outcome"] == "fail" and "the champion's earlier" in result["reason"]
-    assert project.champion == 1
-
-
-def test_a_change_of_units_that_only_the_champion_suffers_from_is_no_obstacle(project):
-    project.run(customers(3000))
-    result = project.run(customers(3000).assign(usage=lambda frame: frame.usage * 100))
-    assert result["version"] == 2 and "values of known rows have changed" in result["warnings"][-1]
+    assert result["rules"][1]["outcome"] == "pass" and result["diagnosis"]["causes"][0]["column"] == "usage"
+    assert result["verdict"] == "inconclusive" and project.champion == 1
 
 
 def test_a_column_that_was_always_constant_is_no_sign_of_damage(project):
     project.run(customers().assign(country="pt"))
-    assert not any("one value" in warning for warning in project.run(grown(1).assign(country="pt"))["warnings"])
+    assert project.run(grown(1).assign(country="pt"))["version"] == 2
 
 
 def test_a_world_that_has_got_harder_is_a_warning_even_if_a_useless_column_goes_constant(project):
     project.run(customers(3000))
     harder = customers(3000, first=5000)
-    result = project.run(harder.assign(usage=harder.usage.to_numpy()[::-1], region="north"))
+    noisy = harder.churned.mask(harder.index % 4 == 0, harder.churned.to_numpy()[::-1])
+    result = project.run(harder.assign(churned=noisy, region="north"))
     assert result["version"] == 2 and "that version 1 had at its promotion" in result["warnings"][-1]
 
 
@@ -216,12 +206,6 @@ def test_labels_spelt_anew_are_still_compared(project):
     project.run(frame, rules=rules, cutoff=0.25)
     result = project.run(frame.replace({"yes": "1", "no": "0"}), {"positive": None}, rules=rules, cutoff=0.5)
     assert "the regression guard failed: recall" in result["reason"]
-
-
-def test_another_label_column_is_a_warning(project):
-    project.run()
-    result = project.run(customers().rename(columns={"churned": "left"}), {"label": "left"})
-    assert "the label is now 'left', but the champion learnt 'churned'" in result["warnings"][0]
 
 
 def test_a_withdrawn_model_is_known_by_its_predictions_whatever_the_config_says(project, cli):

@@ -153,16 +153,35 @@ def test_the_overlap_guard_blocks_the_usual_reshuffled_split(project, monkeypatc
     assert guard(result, "overlap")["outcome"] == "fail" and "version 1 trained on" in result["reason"]
 
 
-def test_drifting_values_ask_for_a_key_and_the_key_then_recognises_the_old_rows(project):
+def drifting(frame):
+    return frame.assign(usage=frame.usage + 0.001, calls=frame.calls + 0.001)
+
+
+def test_without_a_key_rows_are_known_by_the_columns_that_have_not_changed(project):
     first = project.run(customers(2000), NO_KEY, model=FOREST)
-    drifted = customers(2000).assign(tenure=lambda frame: frame.tenure + 1)
+    second = project.run(customers(2000).assign(tenure=lambda frame: frame.tenure + 1), NO_KEY, model=FOREST)
+    assert second["version"] == 2
+    assert set(project.side(second, "holdout").customer) == set(project.side(first, "holdout").customer)
+
+
+def test_a_flattered_champion_matters_only_if_it_wins_and_a_key_then_recognises_the_old_rows(project):
+    first = project.run(customers(2000), NO_KEY, model=FOREST)
     for _ in range(2):
-        result = project.run(drifted, NO_KEY, model=FOREST)
+        result = project.run(drifting(customers(2000)), NO_KEY, model=FOREST)
         assert result["verdict"] == "inconclusive" and "data.key" in result["reason"]
-    keyed = project.run(drifted, model=FOREST)
+    lenient = [{"metric": "roc_auc", "min": 0.6, "max_worse": 0.3}]
+    assert project.run(None, NO_KEY, model=FOREST, rules=lenient, approval=True)["verdict"] == "approved"
+    keyed = project.run(drifting(customers(2000)), model=FOREST)
     assert keyed["version"] == 2 and set(project.side(keyed, "holdout").customer) == set(
         project.side(first, "holdout").customer
     )
+
+
+def test_a_key_that_is_only_a_row_number_is_noticed(project):
+    first = project.run(customers().assign(id=range(600)), {"key": "id"})
+    second = project.run(customers()[::-1].assign(id=range(600)), {"key": "id"})
+    assert "does not identify the same rows" in second["warnings"][0] and second["version"] == 2
+    assert set(project.side(second, "holdout").customer) == set(project.side(first, "holdout").customer)
 
 
 def test_truly_new_rows_without_a_key_are_not_taken_for_drift(project):
@@ -179,7 +198,7 @@ def test_a_renamed_key_still_identifies_rows_whose_values_drift(project):
 
 def test_a_key_that_the_champion_never_had_does_not_switch_off_the_watch_for_drift(project):
     project.run(customers(3000).drop(columns="customer"), NO_KEY, model=FOREST)
-    result = project.run(customers(3000).assign(usage=lambda f: f.usage + 0.001), model=FOREST)
+    result = project.run(drifting(customers(3000)), model=FOREST)
     assert result["verdict"] == guard(result, "overlap")["outcome"] == "inconclusive"
 
 

@@ -12,7 +12,7 @@ from holdgate.errors import HoldgateError, InputError
 
 
 def demo(as_json: Json = False) -> Reply:
-    """Run the real Airflow DAG on SQLite: one model is promoted, then a bad one is rejected."""
+    """Run the real Airflow DAG on SQLite: a promotion, a rejection, and a broken column that is stopped."""
     from holdgate.report.terminal import result_view, text
     from holdgate.store.folder import home
     from holdgate.store.records.result import Result
@@ -30,7 +30,7 @@ def demo(as_json: Json = False) -> Reply:
         "HOLDGATE_HOME": str(folder / "state"),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
     }
-    with progress("running the DAG twice"), (folder / "airflow.log").open("w") as log:
+    with progress("running the DAG three times"), (folder / "airflow.log").open("w") as log:
         command = [sys.executable, "-m", "holdgate.airflow.demo"]
         ended = subprocess.run(command, env=environment, cwd=folder, stdout=log, stderr=log, check=False)
     if ended.returncode or not (folder / "demo.json").exists():

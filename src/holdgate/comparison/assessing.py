@@ -35,6 +35,8 @@ def assess(run: Run, config: Config, curves: bool = False) -> Assessment:
     assessment.seal = scoring.seal
     assessment.warnings[:0] = [*record.warnings, *filter(None, [fit.warning])]
     assessment.evaluation.notes[:0] = record.notes
+    if (copies := record.near_copies) and copies.moved:
+        assessment.evaluation.notes.append(f"Rows moved to training, where they have a near copy: {copies.rows:,}.")
     assessment.evaluation.learning_curve = fit.learning_curve
     return assessment
 

@@ -46,7 +46,7 @@ def diagnose(run: Run, challenger: Scorer, past: Mapping[Version, Scorer]) -> tu
         text = f"version {record.champion.version} has no profile, and no model or rows left to make one from"
         causes = [Cause(kind="unknown", column=None, rows=len(rows), effect=None, text=text)]
     if not any(cause.kind == "copies" for cause in causes):
-        causes += flattery.copies_across_the_split(record, frozen, rows)
+        causes += flattery.copies_across_the_split(record)
     if not causes and (baseline := record.rivals.get(BASELINE)) and (since := _since(baseline, run, frozen, past)):
         causes = _since_the_baseline(since, challenger, rows)
 
@@ -70,9 +70,18 @@ def _since_the_champion(since: Since, challenger: Scorer, rows: Rows, profile: P
     found = _worst_first(columns.broken_columns(since)) + _worst_first(columns.spoilt_columns(since))
     found = _one_per_column(leaks + _worst_first(_one_per_column(found) + labels.spoilt_labels(since)))
     if not found:
-        found = table.fanned_out(since) or table.lost_class(since) or labels.lopsided_classes(since)
-        found = found or labels.unrelated_labels(since) or table.lost_segment(since, challenger)
+        found = table.fanned_out(since) or _lost_rows(since, challenger) or labels.unrelated_labels(since)
     return found + table.cut_short(since)
+
+
+def _lost_rows(since: Since, challenger: Scorer) -> list[Cause]:
+    """Dropping a segment thins out a class, and dropping a class a segment. Whichever has gone wholly is the cause."""
+    of_a_class, segments = (
+        table.lost_class(since) or labels.lopsided_classes(since),
+        table.lost_segment(since, challenger),
+    )
+    a_class_is_gone = len(np.unique(since.today.truth[since.today.truth >= 0])) < len(since.profile.classes)
+    return of_a_class + segments if a_class_is_gone else segments + of_a_class
 
 
 def _since_the_baseline(since: Since, challenger: Scorer, rows: Rows) -> list[Cause]:

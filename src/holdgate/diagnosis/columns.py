@@ -9,10 +9,11 @@ from holdgate.comparison.scoring import with_columns
 from holdgate.diagnosis.detached import find_detached
 from holdgate.diagnosis.pricing import PRICED_ROWS, Price, price_between
 from holdgate.diagnosis.profile import WATCHED
-from holdgate.diagnosis.relations import strength
+from holdgate.diagnosis.relations import crosstab, retention, strength
+from holdgate.diagnosis.rows import sample_size, spread
 from holdgate.diagnosis.signs import FEWEST_ROWS, Sign, find_sign
 from holdgate.diagnosis.since import Since
-from holdgate.diagnosis.values import bins_of, class_bins
+from holdgate.diagnosis.values import bins_of, class_bins, differs
 from holdgate.errors import HoldgateError, counted
 from holdgate.store.records.diagnosis import Cause
 
@@ -63,14 +64,34 @@ def spoilt_columns(since: Since, tolerance: float = 0.0) -> list[Cause]:
         restored = with_columns(now.table, {name: then.table.column(name) for name in names})
         return price_between(scorer.model.card, now.truth, as_it_is, scorer.scores(restored))
 
+    def matters(names: Sequence[str], price: Price) -> bool:
+        if len(names) == 1 and _lost_its_meaning(since, names[0]):
+            return price.plausible and price.cost + price.se > tolerance
+        return price.proven and price.cost > tolerance
+
     causes, known = [], int((since.known_at >= 0).sum())
-    for name, cost in _harmful(
-        since, list(since.changed), price, lambda _, price: price.proven and price.cost > tolerance
-    ):
+    for name, cost in _harmful(since, list(since.changed), price, matters):
         count = round(since.changed[name] * known)
         words = f"has changed for the worse in {counted(count, 'row')} since version {since.version.version}"
         causes.append(_cause(since, name, "changed", count, cost, words))
     return causes
+
+
+def _lost_its_meaning(since: Since, name: str) -> bool:
+    """Whether the changed values say nothing of the label, where the old ones did. Training rows can show that too."""
+    column, rows = since.profile.columns[name], spread(since.paired, sample_size(since.today.table))
+    if not (column.with_label and since.earlier):
+        return False
+    now, then = (
+        since.values(each, name) for each in (since.today.take(rows), since.earlier.take(since.known_at[rows]))
+    )
+    changed = differs(now, then)
+    classes = class_bins(since.today.truth[rows[changed]], list(since.profile.classes.values()))
+    new, old = (
+        retention(np.array(column.with_label), crosstab(bins_of(each[changed], column), classes))
+        for each in (now, then)
+    )
+    return new.gone and old.intact
 
 
 def _signs(since: Since, names: Sequence[str], rows: np.ndarray) -> dict[str, Sign]:

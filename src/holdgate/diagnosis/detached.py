@@ -24,11 +24,11 @@ def find_detached(
     with_label: dict[str, Retention] = {}
     if classes is not None:
         for name, column in steady.items():
-            if column.with_label:
+            if column.with_label and column.steady_with_label:
                 with_label[name] = retention(np.array(column.with_label), crosstab(bins[name], classes))
     lost_label = {name for name, left in with_label.items() if left.gone}
     others = [left for name, left in with_label.items() if name not in lost_label]
-    the_rest_hold = any(left.intact for left in others) and not any(left.altered for left in others)
+    the_rest_hold = sum(left.intact for left in others) >= len(lost_label) and not any(left.altered for left in others)
 
     signs = {}
     for name, column in steady.items():

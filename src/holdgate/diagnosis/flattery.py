@@ -1,22 +1,14 @@
 """A hold-out figure that is too good to be true: it rests on a leak, or on rows that are on both sides."""
 
 import numpy as np
-import pandas as pd
 
 from holdgate.diagnosis.relations import strength
-from holdgate.diagnosis.rows import Rows
-from holdgate.diagnosis.signs import beyond_noise
 from holdgate.diagnosis.since import Since
 from holdgate.metrics.measurement import TOLERANCE, Measurement
-from holdgate.splitting.frozen import FrozenRows
-from holdgate.splitting.identity import hash_column
-from holdgate.splitting.likeness import find_twins
 from holdgate.store.records.diagnosis import Cause
 from holdgate.store.records.profile import ColumnProfile, Profile
 from holdgate.store.records.run import TrainingRecord
-from holdgate.tables.table import Table, fold
-
-_PILOT_ROWS = 160
+from holdgate.tables.table import fold
 
 
 def leaking_columns(since: Since, profile: Profile, challenger: Measurement, champion: float) -> list[Cause]:
@@ -42,41 +34,13 @@ def leaking_columns(since: Since, profile: Profile, challenger: Measurement, cha
     return sorted(causes, key=lambda cause: -profile.columns[str(cause.column)].reliance)
 
 
-def copies_across_the_split(record: TrainingRecord, frozen: FrozenRows, rows: Rows) -> list[Cause]:
-    """Hold-out rows have twins in training, which give away their labels as no ordinary neighbour would."""
-    held = frozen.holdout_rows
-    if record.config.split.time or len(rows) - held < 50:  # by time, meeting an entity again is what will happen
+def copies_across_the_split(record: TrainingRecord) -> list[Cause]:
+    if not (copies := record.near_copies) or copies.moved:
         return []
-    pilot, training = rows.take(rows.balanced(_PILOT_ROWS, np.arange(held))), rows.truth[held:]
-    twins = find_twins(pilot.table, Table(rows.table.arrow[held:]), list(record.features))
-    if (found := int(twins.is_twin.sum())) < max(10, 0.15 * len(pilot)):
-        return []
-    truth = pilot.truth[twins.is_twin]
-    same = float((training[twins.nearest[twins.is_twin]] == truth).mean())
-    usual = float((training[twins.neighbours[twins.is_twin]] == truth[:, None]).mean())
-    if (
-        same < 0.85
-        or (same - usual) * found / len(pilot) < 0.05
-        or not beyond_noise(same, found, usual, 2 * found, z=3)
-    ):
-        return []
-    count = round(found / len(pilot) * held)
-    entity = _entity(
-        record, pilot.table.take(np.flatnonzero(twins.is_twin)), rows.table.take(held + twins.nearest[twins.is_twin])
-    )
-    advice = f"set split.group to {entity!r}" if entity else "remove them, or name what they share in split.group"
-    text = f"about {count:,} of {held:,} hold-out rows have a near copy in training, which flatters the model: {advice}"
-    return [Cause(kind="near copies", column=entity, rows=count, effect=None, text=text)]
-
-
-def _entity(record: TrainingRecord, rows: Table, twins: Table) -> str | None:
-    """A column that twins share and other rows do not, and that is no measurement."""
-    for name in sorted(rows.names, key=lambda name: name in record.features):
-        ours, theirs = hash_column(rows, name), hash_column(twins, name)
-        names_something = record.features.get(name) in (None, "category", "text") and name != record.config.split.group
-        if names_something and (ours == theirs).mean() > 0.9 and len(pd.unique(ours)) > 0.6 * len(ours):
-            return name
-    return None
+    found = f"about {copies.rows:,} of {record.split.holdout:,} hold-out rows have a near copy in training"
+    advice = f"set split.group to {copies.entity!r}" if copies.entity else "name what they share in split.group"
+    text = f"{found}, which flatters the model: {advice}"
+    return [Cause(kind="near copies", column=copies.entity, rows=copies.rows, effect=None, text=text)]
 
 
 def _gives_a_class_away(column: ColumnProfile) -> bool:

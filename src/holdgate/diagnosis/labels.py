@@ -101,20 +101,19 @@ def unrelated_labels(since: Since) -> list[Cause]:
     )
     chance = 1 / len(card.outputs) if card.score_kind == "none" else 0.5
     count, where = since.where(1, since.new)
-    if after.value - chance < 0.25 * (before.value - chance) and _far_worse(after, before, 1.2):
+    skill = before.value - chance
+    if after.value - chance < np.clip(2.5 * after.se, 0.15 * skill, 0.35 * skill) and _far_worse(after, before, 1.2):
         how = "looks inverted" if after.value + 3 * after.spread < chance and card.positive else "does not fit its rows"
         words = f"{how} {where}: the champion's {after.metric} on them is {after.value:.2f}, against {before.value:.2f}"
         return [label_cause(since, "labels", count, after.value - before.value, words)]
     for code, name in enumerate(card.outputs) if len(card.outputs) > 2 else ():
         was, now = trial.sound[trial.rows.truth == code].argmax(1) == code, scores[truth == code].argmax(1) == code
-        if min(len(was), len(now)) >= MIN_ROWS / 2 and was.mean() > max(0.4, 4 * now.mean()):
-            if beyond_noise(now.mean(), len(now), was.mean(), len(was), z=4):
-                words = f"has class {name!r} on the wrong rows {where}: the champion finds {now.mean():.0%} of it"
-                return [
-                    label_cause(
-                        since, "labels", count, after.value - before.value, f"{words}, against {was.mean():.0%}"
-                    )
-                ]
+        collapsed = min(len(was), len(now)) >= MIN_ROWS / 2 and was.mean() > max(0.4, 4 * now.mean())
+        if collapsed and beyond_noise(now.mean(), len(now), was.mean(), len(was), z=4):
+            words = f"has class {name!r} on the wrong rows {where}: the champion finds {now.mean():.0%} of it"
+            return [
+                label_cause(since, "labels", count, after.value - before.value, f"{words}, against {was.mean():.0%}")
+            ]
     return []
 
 

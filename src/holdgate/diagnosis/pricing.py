@@ -1,7 +1,7 @@
 """What a change to its input, or to the labels, does to a model's headline metric."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,8 +17,10 @@ from holdgate.metrics.measurement import TOLERANCE, Measurement
 from holdgate.metrics.measuring import measure
 from holdgate.metrics.predictions import Output, Predictions
 from holdgate.store.records.card import Card
+from holdgate.tables.table import Table
 
 PRICED_ROWS = 4_000
+_STACKED_CELLS = 8_000_000
 # Does to sound values what seems to have been done to today's. Numbers come as floats, and categories as strings.
 Imitation = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
@@ -36,7 +38,7 @@ class Price(NamedTuple):
     @property
     def plausible(self) -> bool:
         """Enough where the data is plainly broken, and only the harm is in doubt."""
-        return self.cost + self.se >= TOLERANCE / 2
+        return self.cost + 1.5 * self.se >= TOLERANCE / 2
 
 
 def shuffled(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -55,8 +57,10 @@ def headline_of(predictions: Predictions, intervals: bool = True) -> Measurement
     return measure(InMemory(predictions), [headline_request(predictions)], intervals).headline
 
 
-def price_between(card: Card, truth: np.ndarray, damaged: np.ndarray, sound: np.ndarray, **group: np.ndarray) -> Price:
-    change = headline_of(as_predictions(card, truth, damaged, sound, **group)).change
+def price_between(
+    card: Card, truth: np.ndarray, damaged: np.ndarray, sound: np.ndarray, group: np.ndarray | None = None
+) -> Price:
+    change = headline_of(as_predictions(card, truth, damaged, sound, group=group)).change
     if change is None or math.isnan(change.value + change.se):
         return Price(0.0)
     return Price(-change.value, change.se)
@@ -73,17 +77,35 @@ class Trial:
     def sound(self) -> np.ndarray:
         return self.scorer.scores(self.rows.table)
 
-    def price(self, imitations: Mapping[str, Imitation], at_least: int = PRICED_ROWS // 2) -> Price:
+    def price(self, imitations: Mapping[str, Imitation]) -> Price:
         """Few rows are used several times, to average out which of them happen to be hit."""
         if not len(self.rows):
             return Price(0.0)
-        repeats, rng = int(np.clip(at_least // len(self.rows), 1, 5)), np.random.default_rng(0)
+        repeats, rng = int(np.clip(PRICED_ROWS // 2 // len(self.rows), 1, 5)), np.random.default_rng(0)
         rows = np.tile(np.arange(len(self.rows)), repeats)
         table = self.rows.table.take(rows) if repeats > 1 else self.rows.table
         columns = {name: _imitated(table.column(name), imitate, rng) for name, imitate in imitations.items()}
         damaged = self.scorer.scores(with_columns(table, columns))
-        group = {"group": rows} if repeats > 1 else {}
-        return price_between(self.scorer.model.card, self.rows.truth[rows], damaged, self.sound[rows], **group)
+        group = rows if repeats > 1 else None
+        return price_between(self.scorer.model.card, self.rows.truth[rows], damaged, self.sound[rows], group)
+
+    def reliance(self, names: Sequence[str]) -> Iterator[float]:
+        """What shuffling each column costs. They are scored several at once, as each call has a cost of its own."""
+        table, card = self.rows.table, self.scorer.model.card
+        order = np.random.default_rng(0).permutation(len(table))
+        step = max(1, _STACKED_CELLS // max(1, len(table) * max(len(table.names), len(card.outputs))))
+        for start in range(0, len(names), step):
+            batch = names[start : start + step]
+            stacked = [with_columns(table, {name: table.column(name).take(order)}).arrow for name in batch]
+            for damaged in np.split(self.scorer.scores(Table(pa.concat_tables(stacked))), len(batch)):
+                yield self._sound_figure - self._figure(damaged)
+
+    @cached_property
+    def _sound_figure(self) -> float:
+        return self._figure(self.sound)
+
+    def _figure(self, scores: np.ndarray) -> float:
+        return headline_of(as_predictions(self.scorer.model.card, self.rows.truth, scores), intervals=False).value
 
 
 def _imitated(column: pa.ChunkedArray, imitate: Imitation, rng: np.random.Generator) -> pa.Array:

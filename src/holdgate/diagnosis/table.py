@@ -90,7 +90,13 @@ def lost_segment(since: Since, challenger: Scorer) -> list[Cause]:
     profile, sample, gone = since.profile, since.today.sample(), {}
     for name in since.features:
         column = profile.columns[name]
-        if column.with_label and not column.moves_with_time:
+        # Values also go when they are overwritten, which is a matter for the signs.
+        if (
+            column.with_label
+            and not column.moves_with_time
+            and sample.table.has(name)
+            and since.changed.get(name, 0) < 0.5
+        ):
             before = np.sum(column.with_label, axis=1) / profile.sampled
             now = np.bincount(bins_of(since.values(sample, name), column), minlength=MOST_BINS) / len(sample)
             gone[name] = sum(
@@ -103,7 +109,7 @@ def lost_segment(since: Since, challenger: Scorer) -> list[Cause]:
     # Columns that go with the one that was filtered on lose values too, but no more of them.
     name = max(gone, key=lambda name: (round(gone[name], 2), profile.columns[name].reliance))
     price = _challengers_loss(since, challenger) or Price(profile.columns[name].reliance)
-    if not (price.proven or (price.plausible and profile.columns[name].reliance > 0.01) or gone[name] > 0.15):
+    if not (price.proven or (price.plausible and profile.columns[name].reliance > 0.01)):
         return []
     name, count = since.today.table.find(name), round(gone[name] * profile.rows)
     text = f"column {name!r} has lost values that {gone[name]:.0%} of the rows had, as if those rows had been dropped"
@@ -118,7 +124,9 @@ def _challengers_loss(since: Since, challenger: Scorer) -> Price | None:
     places = [position(name, challenger.model.card.outputs) for name in card.outputs]
     if None not in places:
         with suppress(HoldgateError):
-            return price_between(card, trial.rows.truth, challenger.scores(trial.rows.table)[:, np.array(places)], trial.sound)
+            return price_between(
+                card, trial.rows.truth, challenger.scores(trial.rows.table)[:, np.array(places)], trial.sound
+            )
     return None
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from holdgate.metrics.catalogue import find_metric, headline_metric
 from holdgate.metrics.measurement import Measurement
-from holdgate.metrics.summary import Amount, ChampionMatrix, Curves, Figure, LearningCurve, SliceFigures, Summary
+from holdgate.metrics.summary import Amount, ChampionMatrix, Curves, LearningCurve, Summary
 
 
 @dataclass(kw_only=True)
@@ -44,37 +44,40 @@ class Evaluation:
         overall = {m.metric: m for m in self.measurements if not m.label and not m.by}
         return overall[headline_metric(overall)]
 
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `--json` prints."""
-        return self.summary().to_dict()
-
     def summary(self) -> Summary:
+        return Summary.model_validate(self.to_dict())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `--json` prints. It is built directly, as it may hold a hundred thousand figures."""
         parts: dict[tuple[str | None, str | None], list[Measurement]] = defaultdict(list)
         for m in self.measurements:
             parts[m.by, m.slice].append(m)
-        metrics, per_class = _figures(parts.pop((None, None), []))
-        slices = [_slice_figures(str(by), name, measurements) for (by, name), measurements in parts.items()]
-        always = ("rows", "classes", "positive", "class_rows", "confusion_matrix", "cutoff", "unlabelled", "notes")
-        summary = Summary(metrics=metrics, **{name: getattr(self, name) for name in always})
-        optional = {"per_class": per_class or None, "slices": slices or None}
-        optional |= {name: getattr(self, name) for name in ("champion", "curves", "learning_curve")}
-        return summary.model_copy(update={name: value for name, value in optional.items() if value is not None})
+        document = {
+            name: getattr(self, name) for name in ("rows", "classes", "positive", "class_rows", "confusion_matrix")
+        }
+        document |= _figures(parts.pop((None, None), []))
+        if parts:
+            document["slices"] = [{"by": by, "slice": name} | _figures(each) for (by, name), each in parts.items()]
+        records = {
+            name: value
+            for name in ("champion", "curves", "learning_curve")
+            if (value := getattr(self, name)) is not None
+        }
+        return (
+            document
+            | Summary(
+                rows=self.rows, cutoff=self.cutoff, unlabelled=self.unlabelled, notes=self.notes, **records
+            ).to_dict()
+        )
 
 
-def _figures(measurements: list[Measurement]) -> tuple[dict[str, Figure], dict[str, dict[str, Figure]]]:
-    """The summaries, and the figures per class."""
-    summaries: dict[str, Figure] = {}
-    per_class: dict[str, dict[str, Figure]] = {}
+def _figures(measurements: list[Measurement]) -> dict[str, object]:
+    """Of the whole table, or of one slice."""
+    summaries: dict[str, object] = {}
+    per_class: dict[str, dict[str, object]] = {}
+    figures: dict[str, object] = {"metrics": summaries}
     for m in measurements:
-        (per_class.setdefault(m.label, {}) if m.label else summaries)[m.metric] = m.figure()
-    return summaries, per_class
-
-
-def _slice_figures(by: str, name: str | None, measurements: list[Measurement]) -> SliceFigures:
-    metrics, per_class = _figures(measurements)
-    figures = SliceFigures(by=by, slice=name, metrics=metrics)
-    if per_class:
-        figures.per_class = per_class
-    if accuracy := next((m for m in measurements if m.metric == "accuracy"), None):
-        figures.rows = accuracy.rows
-    return figures
+        (per_class.setdefault(m.label, {}) if m.label else summaries)[m.metric] = m.fields()
+        if m.by and m.metric == "accuracy":
+            figures["rows"] = m.rows
+    return figures | ({"per_class": per_class} if per_class else {})

@@ -6,6 +6,7 @@ stays inside the metric's range, and never has zero width.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,13 @@ def exact_bounds(metric: Metric, value: float, trials: float, alpha: float) -> t
 
 
 def normal_bounds(value: float, spread: float, alpha: float) -> tuple[float, float]:
-    reach = float(-special.ndtri(alpha)) * spread
+    reach = _z(alpha) * spread
     return value - reach, value + reach
+
+
+@lru_cache(maxsize=64)
+def _z(alpha: float) -> float:
+    return float(-special.ndtri(alpha))
 
 
 def _share(metric: Metric, value: Any) -> Any:

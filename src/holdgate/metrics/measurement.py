@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 
 from holdgate.metrics.catalogue import METRICS
 from holdgate.metrics.intervals import exact_bounds, normal_bounds
-from holdgate.metrics.summary import ChangeFigure, Figure
+from holdgate.metrics.summary import Figure
 
 MIN_ROWS = 10
 TOLERANCE = 0.01  # a change smaller than this is not worth a guard's attention
@@ -35,11 +35,11 @@ class Change:
             low, high = normal_bounds(self.value, self.spread, alpha)
         return low - self.error, high + self.error
 
-    def figure(self, number: Callable[[float], float | None]) -> ChangeFigure:
+    def fields(self, number: Callable[[float], float | None]) -> dict[str, float | None]:
         if math.isnan(self.value + self.spread):
-            return ChangeFigure(value=number(self.value))
+            return {"value": number(self.value)}
         low, high = self.bounds(0.025)
-        return ChangeFigure(value=number(self.value), low=low, high=high, se=plain(self.se))
+        return {"value": number(self.value), "low": low, "high": high, "se": plain(self.se)}
 
 
 @dataclass(slots=True)
@@ -75,20 +75,22 @@ class Measurement:
         return low - self.error, high + self.error
 
     def figure(self, min_rows: int = MIN_ROWS) -> Figure:
+        return Figure.model_validate(self.fields(min_rows))
+
+    def fields(self, min_rows: int = MIN_ROWS) -> dict[str, object]:
         number = plain_count if METRICS[self.metric].is_count else plain
+        fields: dict[str, object] = {"value": number(self.value)}
         if math.isnan(self.value):
-            figure = Figure(value=None, cause=self.cause)
-        elif math.isnan(self.low):
-            figure = Figure(value=number(self.value))
-        else:
-            figure = Figure(value=number(self.value), low=self.low, high=self.high, se=plain(self.se), rows=self.rows)
+            fields["cause"] = self.cause
+        elif not math.isnan(self.low):
+            fields |= {"low": self.low, "high": self.high, "se": plain(self.se), "rows": self.rows}
             if self.rows < min_rows:
-                figure.unreliable = True
+                fields["unreliable"] = True
         if self.error > 0:
-            figure.binning_error = self.error
+            fields["binning_error"] = self.error
         if self.change:
-            figure.champion, figure.change = number(self.change.champion), self.change.figure(number)
-        return figure
+            fields |= {"champion": number(self.change.champion), "change": self.change.fields(number)}
+        return fields
 
 
 def plain(number: float) -> float | None:

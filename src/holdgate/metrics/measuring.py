@@ -129,14 +129,10 @@ def _measurements(request: Request, estimate: Estimate, table: Predictions, cell
     if (champion := estimate.champion) is not None:
         uncertainty = filled(estimate.change_se), filled(estimate.change_spread), filled(estimate.change_error, 0)
         changes = list(map(Change, *(array.tolist() for array in (champion, value - champion, *uncertainty)), rows))
-    columns = {"value": value, "low": low, "high": high, "error": error}
-    columns |= {name: filled(getattr(estimate, name)) for name in ("se", "spread", "trials")}
-    lists = {name: array.tolist() for name, array in columns.items()}
+    se, spread, trials = filled(estimate.se), filled(estimate.spread), filled(estimate.trials)
+    numbers = [array.tolist() for array in (value, low, high, se, spread, trials, error)]  # as Measurement lists them
     names: Sequence[str | None] = table.slicings[request.by].names if request.by else [None]
-    return [
-        Measurement(*request, name, rows[at], change=changes[at], **{key: each[at] for key, each in lists.items()})
-        for at, name in enumerate(names)
-    ]
+    return [Measurement(*request, *fields) for fields in zip(names, rows, *numbers, changes, strict=True)]
 
 
 def _curves(evidence: Evidence, overall: Cells) -> Curves:

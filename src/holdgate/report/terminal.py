@@ -49,8 +49,17 @@ def as_log(renderable: RenderableType) -> str:
 
 @or_plainly(lambda line: Group(text(line)))
 def result_view(result: Result, metrics: bool = True) -> Group:
-    parts = [*(_measurements(result) if metrics else ()), *(_verdict(result) if result.verdict else ())]
+    parts = [
+        *_causes(result),
+        *(_measurements(result) if metrics else ()),
+        *(_verdict(result) if result.verdict else ()),
+    ]
     return Group(*(piece for part in parts for piece in (part, Text())))
+
+
+def _causes(result: Result) -> Iterator[RenderableType]:
+    if causes := result.diagnosis and result.diagnosis.causes:
+        yield Group(*(text(f"Damage: {cause.text}", "bold yellow") for cause in causes[:_MOST_LINES]))
 
 
 def _measurements(result: Result) -> Iterator[RenderableType]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from holdgate.errors import counted
 from holdgate.metrics.catalogue import METRICS
 from holdgate.metrics.summary import ChangeFigure, Figure
 from holdgate.store.records.result import CheckResult, Finding, Result, Verdict
@@ -45,7 +46,12 @@ def status(finding: Finding) -> str:
 
 
 def worst_first(result: Result) -> list[Finding]:
-    return sorted([*result.rules, *result.guards], key=lambda finding: _WORST_FIRST.index(status(finding)))
+    """Damage leads, as it may explain the rest."""
+
+    def rank(finding: Finding) -> int:
+        return -1 if finding.guard == "damage" and finding.outcome.missed else _WORST_FIRST.index(status(finding))
+
+    return sorted([*result.rules, *result.guards], key=rank)
 
 
 def group_name(group: CheckResult) -> str:
@@ -74,7 +80,9 @@ def sentence(text: str) -> str:
 def main_reason(result: Result, others_are: str = "below") -> str:
     """The first thing that blocks, in a sentence."""
     first, *others = result.blockers or [result.reason]
-    return sentence(first[:600]) + (f" The same goes for {len(others):,} more, listed {others_are}." if others else "")
+    return sentence(first[:1000]) + (
+        f" Also in the way: {counted(len(others), 'other check')}, listed {others_are}." if others else ""
+    )
 
 
 def verdict_word(verdict: Verdict | None, kind: RunKind | None) -> str:

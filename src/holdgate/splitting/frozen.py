@@ -35,6 +35,7 @@ class FrozenRows:
     holdout_rows: int
     ids: np.ndarray
     source_rows: np.ndarray | None  # each one's place in the source; format 1 did not keep it
+    time: str | None  # the column that the split went by
     known_at: dict[int, np.ndarray]  # each one's number among the rows of a past version, or -1
     distinct: float  # the share that has no copy
 
@@ -70,6 +71,7 @@ def read_frozen(run: Run, whole: bool = True) -> FrozenRows:
         holdout_rows=run.training.split.holdout,
         ids=ids["id"].to_numpy(),
         source_rows=ids["source_row"].to_numpy() if "source_row" in ids.column_names else None,
+        time=run.training.config.split.time,
         known_at={int(name.removeprefix(_KNOWN_AT)): ids[name].to_numpy() for name in known},
         distinct=float(1 - has_a_copy.mean()),
     )

@@ -26,11 +26,11 @@ class Twins:
     neighbours: np.ndarray  # a few that are alike only by chance
 
 
-def find_twins(rows: Table, among: Table, names: Sequence[str]) -> Twins:
-    """`rows` should be few: each is compared with up to MOST_CANDIDATES others."""
-    names = most_varied(among, names)[:MOST_COLUMNS]
-    candidates = _candidates(rows, among, names)
-    among = among.take(candidates)
+def find_twins(rows: Table, table: Table, names: Sequence[str], within: np.ndarray) -> Twins:
+    """`rows` should be few: each is compared with up to MOST_CANDIDATES of the table's rows `within`."""
+    names = most_varied(table, names)[:MOST_COLUMNS]
+    candidates = _candidates(rows, table, names, within)
+    among = Table(table.arrow.select(list(map(table.find, names)))).take(candidates)
     bits = np.zeros((len(rows), len(among)), np.float32)
     for name in names:
         bits += _agreement(rows, among, name)
@@ -39,6 +39,11 @@ def find_twins(rows: Table, among: Table, names: Sequence[str]) -> Twins:
     top = np.take_along_axis(top, np.argsort(-np.take_along_axis(bits, top, 1), axis=1, kind="stable"), 1)
     best, ordinary = (bits[np.arange(len(rows)), top[:, rank]] for rank in (0, max(depth - 6, 0)))
     return Twins(candidates[top[:, 0]], best - ordinary >= _MARGIN, candidates[top[:, -5:]])
+
+
+def shared_columns(rows: Table, twins: Table, names: Sequence[str]) -> list[str]:
+    """Those in which nearly every row has exactly its twin's value."""
+    return [name for name in names if (hash_column(rows, name) == hash_column(twins, name)).mean() >= 0.8]
 
 
 def copy_ids(table: Table, names: Sequence[str]) -> np.ndarray:
@@ -57,15 +62,15 @@ def most_varied(table: Table, names: Sequence[str]) -> list[str]:
     return sorted(names, key=lambda name: -distinct[name])
 
 
-def _candidates(rows: Table, among: Table, names: Sequence[str]) -> np.ndarray:
+def _candidates(rows: Table, table: Table, names: Sequence[str], within: np.ndarray) -> np.ndarray:
     """In a large table, those that share the most exact values with any of the rows."""
-    if len(among) <= MOST_CANDIDATES:
-        return np.arange(len(among))
-    shared = np.zeros(len(among), np.float32)
+    if len(within) <= MOST_CANDIDATES:
+        return within
+    shared = np.zeros(len(table), np.float32)
     for name in names[:6]:
-        found = pd.Index(hash_column(among, name)).isin(hash_column(rows, name))
-        shared -= found * np.log(max(found.mean(), 1e-9))
-    return np.argpartition(-shared, MOST_CANDIDATES)[:MOST_CANDIDATES]
+        found = pd.Index(hash_column(table, name)).isin(hash_column(rows, name))
+        shared -= found * np.float32(np.log(max(found.mean(), 1e-9)))
+    return within[np.argpartition(-shared[within], MOST_CANDIDATES)[:MOST_CANDIDATES]]
 
 
 def _agreement(rows: Table, among: Table, name: str) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from holdgate.splitting.identity import Hasher, hash_column, hash_rows
-from holdgate.splitting.likeness import find_twins, most_varied
+from holdgate.splitting.likeness import find_twins, most_varied, shared_columns
 from holdgate.splitting.seen import Seen, frozen_table, positions, seen_by
 from holdgate.store.version import Version
 from holdgate.tables.table import Table
@@ -18,8 +18,8 @@ _FEWEST = 10
 
 def key_has_moved(champion: Version, table: Table, key: Sequence[str], features: Sequence[str]) -> bool:
     """Whether rows that the champion had are here under other keys, as when the key is a row number."""
-    earlier = frozen_table(champion, ["holdout"])
-    if not key or earlier is None or not earlier.has(*key):
+    earlier = frozen_table(champion, ["holdout"]) if key else None
+    if earlier is None or not earlier.has(*key):
         return False
     names = most_varied(earlier, [name for name in features if earlier.has(name)])
     earlier = earlier.take(range(min(len(earlier), 2000)))
@@ -44,7 +44,7 @@ def recognise(version: Version, hasher: Hasher, key: Sequence[str], features: Se
         return seen
     lost = np.flatnonzero(seen.missing[: len(earlier)])
     names = [name for name in features if earlier.has(name)]
-    found = _match_by_unchanged_columns(hasher.table.take(unknown), earlier, lost, names)
+    found = _match_by_unchanged_columns(hasher.table, unknown, earlier, lost, names)
     known_at, trained, missing = seen.known_at.copy(), seen.trained.copy(), seen.missing.copy()
     known_at[unknown] = found
     trained[unknown] = found >= seen.holdout_rows
@@ -57,21 +57,23 @@ def _sharing_values(table: Table, earlier: Table, names: Sequence[str]) -> Table
     return table.take(np.flatnonzero(pd.Index(hash_column(table, names[0])).isin(hash_column(earlier, names[0]))))
 
 
-def _match_by_unchanged_columns(rows: Table, earlier: Table, lost: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    """Each row's position among the earlier ones, or -1. A few pairs show which columns have kept their values."""
-    nothing = np.full(len(rows), -1)
+def _match_by_unchanged_columns(
+    table: Table, unknown: np.ndarray, earlier: Table, lost: np.ndarray, names: Sequence[str]
+) -> np.ndarray:
+    """Each unknown row's position among the earlier ones, or -1. A few pairs show which columns have kept their values."""
+    nothing = np.full(len(unknown), -1)
     if not names or len(lost) < _FEWEST:
         return nothing
     pilot = earlier.take(lost[:: 1 + len(lost) // _PILOT_ROWS])
-    twins = find_twins(pilot, rows, names)
+    twins = find_twins(pilot, table, names, unknown)
     if twins.is_twin.sum() < max(5, len(pilot) / 10):
         return nothing
-    then, now = pilot.take(np.flatnonzero(twins.is_twin)), rows.take(twins.nearest[twins.is_twin])
-    unchanged = [name for name in names if (hash_column(then, name) == hash_column(now, name)).mean() >= 0.8]
+    then, now = pilot.take(np.flatnonzero(twins.is_twin)), table.take(twins.nearest[twins.is_twin])
+    unchanged = shared_columns(then, now, names)
     ids = hash_rows(earlier, unchanged, exact=False)
     # What is left must still tell the rows apart nearly as well as all the columns do.
     if len(pd.unique(ids)) < 0.8 * len(pd.unique(hash_rows(earlier, names, exact=False))):
         return nothing
     # A row that could be on either side is taken to have trained, which is always safe.
-    found = positions(hash_rows(rows, unchanged, exact=False), ids[lost[::-1]])
+    found = positions(hash_rows(table, unchanged, exact=False)[unknown], ids[lost[::-1]])
     return np.where(found < 0, -1, lost[::-1][found])

@@ -17,6 +17,7 @@ from holdgate.models.gathering import gather
 from holdgate.models.origins import origin_of
 from holdgate.models.own_code import pack
 from holdgate.models.trust import modules_named_by
+from holdgate.splitting.copies import part_copies
 from holdgate.splitting.frozen import write_sides
 from holdgate.splitting.identity import Hasher
 from holdgate.splitting.imported import imported_training_ids
@@ -63,6 +64,7 @@ def split(file: ConfigFile, context: ReadContext | None = None, trigger: Trigger
     seen = {rival.version: recognise(rival, hasher, key, features) for rival in rivals.values()}
     with about(source):
         sides = assign_sides(identifying, dataset, hasher, layout.truth, seen.values(), imported_ids)
+    sides, near_copies = part_copies(config, dataset, layout.truth, sides)
     summary = split_summary(config.split, layout, sides.held)
 
     write_sides(run, dataset.table, layout.truth, sides, seen, imported_ids)
@@ -84,6 +86,7 @@ def split(file: ConfigFile, context: ReadContext | None = None, trigger: Trigger
         overlap=count_overlap(config.split, sides, seen),
         withdrawn=withdrawn_with(registry, config.name, hashes.data_hash),
         champion_by_key=bool(rivals) and seen[rivals[CHAMPION].version].by_key,
+        near_copies=near_copies,
         notes=dataset.table.notes,
         warnings=[*warnings, *_label_warnings(layout), *import_warning, *key_warning, *shortfall_warnings(summary)],
         **hashes.fields(),

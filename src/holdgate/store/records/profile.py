@@ -18,7 +18,8 @@ class ColumnProfile(Record):
     moves_with_time: bool = False  # it is set per period, not per row, so new rows leave its range
     reliance: float = 0.0  # what shuffling it costs, in points of the headline metric; 0 if it was not tried
     with_label: Crosstab = Field(default_factory=list)
-    partners: dict[str, Crosstab] = Field(default_factory=dict)  # the columns that it is most related to
+    steady_with_label: bool = True  # that relation held throughout the table's span of time
+    partners: dict[str, Crosstab] = Field(default_factory=dict)  # the columns that it is most, and steadily, related to
 
 
 class Profile(Stored):

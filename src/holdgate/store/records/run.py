@@ -55,6 +55,14 @@ class SplitSummary(Record):
     classes: dict[str, ClassSplit]
 
 
+class NearCopies(Record):
+    """Rows that were dealt to the hold-out, and have a copy or a near copy in training."""
+
+    rows: int
+    moved: bool  # to training; otherwise they flatter the model
+    entity: str | None = None  # a column that shows which rows belong together
+
+
 def _parsed(config: Job | Document) -> Job:
     return config if isinstance(config, Job) else parse_config(Config if config.get("rules") else Job, config)
 
@@ -103,6 +111,7 @@ class TrainingRecord(RunRecord, Fingerprints):
     overlap: dict[str, int | None]  # hold-out rows that trained each model; None where that cannot be known
     withdrawn: list[Version]  # those that came from the same data
     champion_by_key: bool
+    near_copies: NearCopies | None = None
     notes: list[str]
     warnings: list[str]
 
