@@ -141,9 +141,8 @@ def run(config: str | Path) -> Verdict:
     return Verdict(run_plan(load_config(config)))
 
 
-def load_champion(name: str) -> "Model":
-    """The promoted model, with its cutoff and its way of reading input."""
-    from holdgate.models.loading import open_version
-    from holdgate.store.registry import Registry
+def load_champion(name: str, version: int | None = None) -> "Model":
+    """The promoted model, or an earlier version of it, with its cutoff and its way of reading input."""
+    from holdgate.workflows.predict import load_version
 
-    return open_version(Registry().require_champion(name))
+    return load_version(name, version)

@@ -25,9 +25,9 @@ def sync(name: str) -> None:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
     from mlflow import MlflowClient
 
+    _refuse_databricks()
     client, registry = MlflowClient(), Registry()
-    experiment = client.get_experiment_by_name(name)
-    experiment_id = experiment.experiment_id if experiment else client.create_experiment(name)
+    experiment_id = _experiment(client, name)
     finished = _all(client.search_runs, [experiment_id], "attributes.status = 'FINISHED'")
     logged = {run.data.tags.get("holdgate_run"): run.info.run_id for run in finished}
     for entry in registry.runs(judged=True, name=name, kind=RunKind.TRAINING):
@@ -49,6 +49,27 @@ def sync(name: str) -> None:
     while (champion := registry.require_champion(name)) != aliased and champion.run in registered:
         client.set_registered_model_alias(name, "champion", registered[champion.run])
         aliased = champion
+
+
+def _refuse_databricks() -> None:
+    """Its experiments are workspace paths, and Unity Catalog has its own rules for names, searches and models."""
+    import mlflow
+
+    for uri in (mlflow.get_tracking_uri(), mlflow.get_registry_uri()):
+        if uri.partition(":")[0].lower() in ("databricks", "databricks-uc", "uc"):
+            raise InputError(
+                "holdgate cannot mirror to Databricks or Unity Catalog. Point MLFLOW_TRACKING_URI and "
+                "MLFLOW_REGISTRY_URI at an open-source MLflow server, or remove mlflow: true and use holdgate export."
+            )
+
+
+def _experiment(client: Any, name: str) -> str:
+    """A deleted experiment keeps its name, so it can only be restored."""
+    if (experiment := client.get_experiment_by_name(name)) is None:
+        return client.create_experiment(name)
+    if experiment.lifecycle_stage == "deleted":
+        client.restore_experiment(experiment.experiment_id)
+    return experiment.experiment_id
 
 
 def _all(search: Any, *arguments: Any) -> list[Any]:
@@ -74,12 +95,18 @@ def _log_run(client: Any, experiment_id: str, entry: RunEntry) -> str:
 def _register(client: Any, run_id: str, version: Version) -> str:
     import mlflow.pyfunc
 
+    from holdgate.models import bundle
+
     with tempfile.TemporaryDirectory() as scratch:
-        files, model = Path(scratch, "holdgate"), Path(scratch, "model")
-        sealed = SealedModel.read(version.folder, version.seal)
-        sealed.write(Folder(UPath(files)))
-        pins = [f"{name}=={number}" for name, number in sealed.card.libraries.items()]
-        mlflow.pyfunc.save_model(str(model), loader_module=__name__, data_path=str(files), pip_requirements=pins)
+        files, model = Path(scratch, "bundle"), Path(scratch, "model")
+        bundle.write_bundle(version, files)
+        mlflow.pyfunc.save_model(
+            str(model),
+            loader_module=bundle.__name__,
+            data_path=str(files),
+            code_paths=[str((files / bundle.PACKAGE).rename(Path(scratch, bundle.PACKAGE)))],
+            pip_requirements=(files / bundle.REQUIREMENTS).read_text().split(),
+        )
         client.log_artifacts(run_id, str(model), "model")
     source = f"{client.get_run(run_id).info.artifact_uri}/model"
     tags = {"holdgate_run": version.run, "holdgate_version": str(version.version)}
@@ -87,7 +114,7 @@ def _register(client: Any, run_id: str, version: Version) -> str:
 
 
 def _load_pyfunc(path: str) -> Any:
-    """MLflow has stored this function's name, and this module's, with every registered model."""
+    """MLflow has stored this function's name, and this module's, with the models that came before bundles."""
     from holdgate.models.loading import load_model
 
     return load_model(SealedModel.read(Folder(UPath(path))))

@@ -3,23 +3,24 @@
 import gc
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 import holdgate
 from holdgate.cli import demo, models, predictions, project, runs, serving
-from holdgate.cli.shell import guarded
+from holdgate.cli.shell import Reply, guarded
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
 )
 
-for panel, commands in {
+PANELS: dict[str, list[Callable[..., Reply]]] = {
     "Start": [demo.demo, project.init, project.schema],
     "Train and gate": [runs.run, runs.monitor, runs.replay],
     "Predictions made elsewhere": [predictions.evaluate, predictions.check],
-    "Serve": [serving.predict],
+    "Serve": [serving.predict, serving.export],
     "Registry": [
         models.history,
         models.report,
@@ -28,9 +29,10 @@ for panel, commands in {
         models.prune,
         models.sync,
     ],
-}.items():
+}
+for panel, commands in PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(guarded(command))  # type: ignore[arg-type]
+        app.command(rich_help_panel=panel)(guarded(command))
 
 
 def _show_version(asked: bool) -> None:

@@ -14,6 +14,7 @@ _FOR_TRAINING = (
     "alerts.promotions",
     "data.ignore",
     "data.types",
+    "data.label_delay",
     "split.holdout",
     "split.seed",
     "split.time",

@@ -23,6 +23,7 @@ class Overrides:
     weight: str | None = None
     sheet: str | None = None
     decimal: str | None = None
+    day_first: bool | None = None
     score: Scores = None
     prediction: str | None = None
     champion_score: Scores = None

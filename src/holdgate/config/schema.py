@@ -44,6 +44,12 @@ class Source(Section):
         return self
 
 
+class LabelDelay(Section):
+    column: Text
+    """The date from which a row waits for its label."""
+    days: Number = Field(gt=0, le=36_500)
+
+
 class Data(Source):
     label: Text | None = None
     positive: Text | None = None
@@ -56,6 +62,8 @@ class Data(Source):
     types: dict[Text, ColumnKind] = Field(default_factory=dict)
     """Overrides what a column is taken to be."""
     max_unlabelled: Number = Field(0.05, ge=0, le=1)
+    label_delay: LabelDelay | None = None
+    """Rows within this many days of the newest are too recent to be labelled, and are left out."""
 
 
 class Split(Section):
@@ -186,6 +194,10 @@ class Job(Section):
     def slicings(self) -> dict[str, list[str]]:
         wanted = [*self.slices, *(rule.by for rule in self.rules)]
         return {slicing_name(columns): columns for columns in wanted if columns}
+
+    @property
+    def slice_columns(self) -> list[str]:
+        return [name for columns in self.slicings.values() for name in columns]
 
 
 class Config(Job):

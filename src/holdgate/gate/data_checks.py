@@ -1,7 +1,6 @@
 """GX checks on the input table, before any training."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,10 @@ from great_expectations import expectations as gxe
 from holdgate.errors import InputError, counted, listing
 from holdgate.gate.expectations import Validation, validate
 from holdgate.gate.suites import judge_suite
-from holdgate.metrics.labels import encode
+from holdgate.metrics.classes import encode_labels
 from holdgate.store.records.result import Outcome
 from holdgate.store.records.run import Suite
-from holdgate.tables.columns import apply_kinds, infer_kind
+from holdgate.tables.columns import type_where_possible
 from holdgate.tables.dataset import Dataset
 from holdgate.tables.table import Table, fold
 
@@ -49,13 +48,12 @@ def check_data(
 
 def check_predictions(table: Table, label: str, key: Sequence[str], suites: Sequence[Suite]) -> list[str]:
     """The same for predictions made elsewhere, which need not carry the key."""
-    rows, warnings = np.flatnonzero(encode(table.series(label)).codes >= 0), []
+    rows, warnings = np.flatnonzero(encode_labels(table.series(label)).codes >= 0), []
     table = table.take(rows)
     if not table.has(*key):
         key, warnings = (), [f"the key {listing(key)} is not in the table, so repeated rows were not looked for"]
-    for name in set(table.names) - set(map(table.find, key)) if suites else ():
-        with suppress(InputError):  # it stays text, and any expectation of a number or a date fails on it
-            table = apply_kinds(table, {name: infer_kind(table, name)})
+    if suites:  # a column that cannot be typed stays text, and any expectation of a number or a date fails on it
+        table = type_where_possible(table, dict.fromkeys(set(table.names) - set(map(table.find, key))))
     return warnings + _check(table, rows + 1, pd.DataFrame(), {}, key, suites)[0]
 
 
@@ -70,8 +68,8 @@ def _check(
     """`expectations` are about `frame`, each under the words for its failure. The key's are added to them."""
     if key:
         # As written, not as hashed: "aB3" and "Ab3" share a side, to be safe, but may well be two customers.
-        text = pd.DataFrame({name: table.series(name).astype("str").str.strip().fillna("") for name in key})
-        frame["key"] = text.groupby(list(text), sort=False).ngroup().mask(text.eq("").all(axis=1))
+        text = pd.DataFrame({name: table.series(name).astype("string").str.strip().fillna("") for name in key})
+        frame["key"] = text.groupby(list(text), sort=False).ngroup().mask(text.eq("").all(axis=1).to_numpy(bool))
         expectations[f"the key {listing(key)} is blank in"] = gxe.ExpectColumnValuesToNotBeNull(column="key")
         expectations[
             f"the key {listing(key)} must be unique (use split.group for a customer's rows), but repeats in"

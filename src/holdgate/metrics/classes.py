@@ -7,12 +7,23 @@ import numpy as np
 import pandas as pd
 
 from holdgate.errors import InputError, counted, listing
-from holdgate.metrics.labels import Coded, in_order, label_key, position, spelling
+from holdgate.metrics.labels import Coded, encode, in_order, label_key, position, positions, spelling, value_key
 
 MAX_CLASSES = 1_000
+# What databases and spreadsheets write for a gap. NA and None are not here, as they often name a class.
+_NO_LABEL = {"null", "\\n", "nan", "<na>", "#n/a"}
 
 
-def labelled_rows(labels: Coded, name: str, max_unlabelled: float) -> Any:
+def encode_labels(values: Any, known_classes: Sequence[str] = ()) -> Coded:
+    """Code a column of true labels. Beside two real classes, NULL and the like are missing labels."""
+    labels = encode(values)
+    real = [name for name in labels.names if label_key(name) not in _NO_LABEL or name in known_classes]
+    if len(real) == len(labels.names) or len({*real, *known_classes}) < 2:
+        return labels
+    return Coded(labels.under(real), real)
+
+
+def labelled_rows(labels: Coded, name: str, max_unlabelled: float, source_rows: np.ndarray | None = None) -> Any:
     """An index of the rows that have a label. Refuses a column that cannot be a label."""
     if not len(labels.codes):
         raise InputError("the table has no rows.")
@@ -20,7 +31,8 @@ def labelled_rows(labels: Coded, name: str, max_unlabelled: float) -> Any:
     if labels.codes.min() >= 0:
         return slice(None)
     missing = labels.codes < 0
-    first = f", the first being row {missing.argmax() + 1:,} of the data"
+    row = missing.argmax() + 1 if source_rows is None else source_rows[missing.argmax()]
+    first = f", the first being row {row:,} of the data"
     refuse_too_many_unlabelled(name, int(missing.sum()), len(missing), max_unlabelled, first)
     return ~missing
 
@@ -29,7 +41,8 @@ def refuse_too_many_unlabelled(name: str, unlabelled: int, rows: int, limit: flo
     if unlabelled / rows > limit or unlabelled == rows:
         raise InputError(
             f"{name} has no label in {counted(unlabelled, 'row')} of {rows:,} ({unlabelled / rows:.1%}){first}. "
-            f"Label them, remove them, or raise data.max_unlabelled, which is {limit:g}."
+            f"Label them, remove them, or raise data.max_unlabelled, which is {limit:g}. "
+            "For training rows that are too recent to have one, set data.label_delay."
         )
 
 
@@ -61,23 +74,25 @@ def choose_classes(
     """The classes in order, and the position of the positive one if there are two."""
     found = {label_key(name): name for name in reversed(labelled)}
     for names, what in [*((names, "predictions") for names in predicted), (scored, "score columns")]:
-        keys = {label_key(name): spelling(name) for name in names}
-        if keys and not keys.keys() & found.keys() and len(keys) + len(found) > 2:
+        places = positions(names, list(found.values()))
+        new = {label_key(name): spelling(name) for name, place in zip(names, places, strict=True) if place < 0}
+        if new and max(places) < 0 and len(new) + len(found) > 2:
             raise InputError(
                 f"the {what} ({listing(in_order(names))}) and the labels ({listing(in_order(found.values()))}) "
                 "have no class in common. Spell the classes the same way in both."
             )
-        found = keys | found
+        found |= new
     classes = in_order(found.values())
 
     if positive is None:
         if len(classes) > 2:
             return classes, None
-        if not found.keys() <= {"0", "1"}:
+        by_value = {value_key(name): name for name in classes}
+        if not by_value.keys() <= {"0", "1"} or len(by_value) < len(classes):
             raise InputError(
                 f"say which class is positive (--positive, or data.positive in a config). Found: {listing(classes)}."
             )
-        positive = found.get("1") or _opposite(classes[0])
+        positive = by_value.get("1") or _opposite(classes[0])
     if position(positive, classes) is None:
         if len(classes) > 1:
             raise InputError(f"the positive label {str(positive)!r} is none of the classes found: {listing(classes)}.")

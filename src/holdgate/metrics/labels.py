@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,21 +17,35 @@ _TRUTH = {"true": "1", "false": "0"}
 
 
 def spelling(value: object) -> str:
-    """How a label is shown: trimmed, with 1.0 as 1. A code such as 007 keeps its zeros."""
+    """How a label is shown: trimmed, with 1.0 as 1. Text such as 007 or 3.10 keeps its zeros."""
     text = unicodedata.normalize("NFC", str(value)).strip()
-    return text if text.isdigit() else _plain_number(text)
+    return _without_empty_fraction(text) if isinstance(value, str) else _plain_number(text)
+
+
+def label_key(value: object) -> str:
+    """The same for every spelling of one label."""
+    text = _without_empty_fraction(_folded(value if isinstance(value, str) else spelling(value)))
+    return _TRUTH.get(text, text)
+
+
+def value_key(value: object) -> str:
+    """Also the same for 007 and 7, or 3.10 and 3.1: what is left of a code that was once taken for a number."""
+    text = _plain_number(_folded(str(value)))
+    return _TRUTH.get(text, text)
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _without_empty_fraction(text: str) -> str:
+    return text if text.isdigit() or not _WHOLE_NUMBER.fullmatch(text) else _plain_number(text)
 
 
 def _plain_number(text: str) -> str:
     if whole := _WHOLE_NUMBER.fullmatch(text):
         return str(int(whole[1]))
     return str(float(text)) if _DECIMAL.fullmatch(text) else text
-
-
-def label_key(value: object) -> str:
-    """The same for every spelling of one label."""
-    text = _plain_number(" ".join(unicodedata.normalize("NFKC", str(value)).casefold().split()))
-    return _TRUTH.get(text, text)
 
 
 def in_order(names: Iterable[str]) -> list[str]:
@@ -43,9 +58,24 @@ def in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=place)
 
 
+def positions(labels: Iterable[object], names: Sequence[str]) -> list[int]:
+    """Where each label is among the names, or -1. 7 stands for 007 only if neither list has both."""
+    labels = list(labels)
+    index = {label_key(name): place for place, name in enumerate(names)}
+    places = [index.get(label_key(label), -1) for label in labels]
+    if -1 not in places:
+        return places
+    by_value, taken = [value_key(name) for name in names], set(places)
+    alike = Counter(by_value)
+    free = {key: place for place, key in enumerate(by_value) if alike[key] == 1 and place not in taken}
+    return [
+        place if place >= 0 else free.pop(value_key(label), -1) for label, place in zip(labels, places, strict=True)
+    ]
+
+
 def position(label: object, names: Sequence[str]) -> int | None:
-    key = label_key(label)
-    return next((index for index, name in enumerate(names) if label_key(name) == key), None)
+    place = names.index(label) if label in names else positions([label], names)[0]
+    return None if place < 0 else place
 
 
 @dataclass(frozen=True)
@@ -57,8 +87,7 @@ class Coded:
 
     def under(self, names: Sequence[str]) -> np.ndarray:
         """The codes as positions in another list of names."""
-        index = {label_key(name): code for code, name in enumerate(names)}
-        return _recode(self.codes, [index.get(label_key(name), -1) for name in self.names])
+        return _recode(self.codes, positions(self.names, names))
 
     def take(self, rows: np.ndarray) -> "Coded":
         return Coded(self.codes[rows], self.names)

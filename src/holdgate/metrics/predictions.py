@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from holdgate.errors import InputError, counted, listing
-from holdgate.metrics.classes import MAX_CLASSES, choose_classes, labelled_rows
-from holdgate.metrics.labels import Coded, encode, factorize, in_order, position
+from holdgate.metrics.classes import MAX_CLASSES, choose_classes, encode_labels, labelled_rows
+from holdgate.metrics.labels import Coded, encode, factorize, in_order, positions
 
 MAX_SLICES = 10_000
 MISSING_SLICE = "(missing)"
@@ -63,7 +63,7 @@ def build_predictions(
     """Check raw columns and code them. `slices` maps a name to the columns whose values are crossed."""
     labels = _column(labels, "labels")
     size = len(labels)
-    truth = encode(labels)
+    truth = encode_labels(labels, known_classes)
     keep = labelled_rows(truth, _name(labels, "labels"), max_unlabelled)
     scores = [_scores_by_class(model.scores, labels) for model in models]
     guesses = [_guesses(model.predictions, size, keep) for model in models]
@@ -78,6 +78,9 @@ def build_predictions(
         _output(score, guess, model.cutoff, classes, index, codes, size, keep)
         for score, guess, model in zip(scores, guesses, models, strict=True)
     ]
+    if index is not None and not known_classes:  # a part of a table is too little to tell by
+        for output, model in zip(outputs, models, strict=True):
+            _refuse_confidence(output, index, _name(model.scores, "scores"), classes[index])
     return Predictions(
         classes,
         index,
@@ -208,7 +211,7 @@ def _output(
         raise InputError(f"the cutoff must be a number, not {cutoff}.")
     columns: dict[Any, Any] = {}
     if isinstance(scores, dict):
-        columns = {position(name, classes): column for name, column in scores.items()}
+        columns = dict(zip(positions(scores, classes), scores.values(), strict=True))
         needed = np.flatnonzero(np.bincount(truth)).tolist() if positive is None else [positive]
         if lacking := [classes[code] for code in needed if code not in columns]:
             raise InputError(f"there are no scores for {listing(lacking)}. Give one CLASS=COLUMN for each class.")
@@ -218,7 +221,8 @@ def _output(
         if positive is None:
             raise InputError(
                 f"one column of scores suits two classes, but there are {len(classes)}: {listing(classes)}. "
-                "Mend the stray labels, or give one CLASS=COLUMN for each class."
+                "Mend the stray labels, or give one CLASS=COLUMN for each class. "
+                "If it is the predicted class's probability, give the predictions alone."
             )
         columns = {positive: scores}
     numbers = {code: _numbers(columns[code], "scores", size, keep) for code in sorted(columns)}
@@ -229,6 +233,20 @@ def _output(
         is_positive = numbers[positive] >= float(cutoff)
         return Output((is_positive if positive else ~is_positive).view(np.int8), numbers, float(cutoff))
     return Output(_highest(numbers), numbers, None)
+
+
+def _refuse_confidence(output: Output, positive: int, name: str, label: str) -> None:
+    """Some tools export how sure the model is of its answer, whichever that is."""
+    scores = output.scores.get(positive)
+    if output.cutoff is not None or scores is None or scores.min() < 0.5 or scores.max() > 1:
+        return
+    yes, no = scores[output.predicted == positive], scores[output.predicted != positive]
+    if min(len(yes), len(no)) >= 5 and np.median(no) > yes.min() and no.max() > np.median(yes):
+        raise InputError(
+            f"{name} contradicts the predictions: it is never under 0.5, whichever class is predicted, so it looks "
+            f"like the predicted class's probability. Give the probability of {label!r} (1 minus this score where "
+            "the other class is predicted), or give the predictions alone."
+        )
 
 
 def _highest(scores: dict[int, np.ndarray]) -> np.ndarray:

@@ -17,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from holdgate.config.schema import ModelSpec
 from holdgate.errors import InputError, describe, listing, suggest
 from holdgate.metrics.labels import position
-from holdgate.models.model import score_kind
+from holdgate.models.scoring import score_kind
 
 
 def import_named(name: str) -> Any:
@@ -84,7 +84,7 @@ def _is_estimator(thing: Any) -> bool:
 
 def _with_preprocessing(estimator: Any, frame: pd.DataFrame) -> Pipeline:
     categories = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
-    numbers = [name for name in frame.columns if name not in categories]
+    numbers = [name for name, dtype in frame.dtypes.items() if dtype.kind != "O"]
     if isinstance(estimator, HistGradientBoostingClassifier):  # it takes gaps and categories as they are
         if not categories:
             return Pipeline([("model", estimator)])

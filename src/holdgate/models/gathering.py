@@ -44,11 +44,16 @@ def gather(modules: Iterable[str], folder: Path | None) -> dict[str, bytes]:
             continue
         waiting += [parent] if parent else []
         if path := _file_of(module, root):
-            tree = _parsed(path)
+            tree = _parsed(path.read_bytes())
             waiting += _imported_by(tree, module if path.stem == "__init__" else parent)
             for each in [path, *_data_files(tree, path.parent)]:
                 _add(files, root, each)
     return files
+
+
+def packages_imported_by(source: bytes) -> set[str]:
+    """Relative imports aside."""
+    return {name.partition(".")[0] for name in _imported_by(_parsed(source), "__main__")} - {"__main__"}
 
 
 def _root_of(package: str, folder: Path | None) -> Path | None:
@@ -66,9 +71,9 @@ def _file_of(module: str, root: Path) -> Path | None:
     return next(filter(Path.is_file, candidates), None)
 
 
-def _parsed(path: Path) -> ast.AST:
+def _parsed(source: bytes) -> ast.AST:
     try:
-        return ast.parse(path.read_bytes())
+        return ast.parse(source)
     except (SyntaxError, ValueError):  # it is compiled; or it is broken, which importing it will say
         return ast.parse("")
 

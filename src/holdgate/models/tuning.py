@@ -17,7 +17,7 @@ from holdgate.metrics.predictions import Output, Predictions
 from holdgate.metrics.ranking import rank_rows
 from holdgate.metrics.summary import LearningCurve
 from holdgate.models.estimators import fit
-from holdgate.models.model import raw_scores, score_kind
+from holdgate.models.scoring import raw_scores, score_kind
 from holdgate.splitting.dealing import folds
 from holdgate.splitting.identity import mix
 

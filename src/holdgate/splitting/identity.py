@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from holdgate.metrics.labels import label_key
+from holdgate.metrics.labels import value_key
 from holdgate.store.records.run import Identity, IdentityKind
 from holdgate.tables.table import GAP_MARKS, Table, fold
 
@@ -40,7 +40,8 @@ class Hasher:
 
     def _compute(self, identity: Identity) -> np.ndarray:
         if identity.kind != "counted":
-            names = [name for name in self.table.names if fold(name) in identity.columns]
+            wanted = set(identity.columns)
+            names = [name for name in self.table.names if fold(name) in wanted]
             return hash_rows(self.table, names, exact=not identity.by_values)
         # The n-th row with these values and this label. Such rows are interchangeable.
         alike = mix(self.ids(Identity("values", identity.columns)) + hash_column(self.table, self.label, exact=True))
@@ -84,7 +85,7 @@ def hash_column(table: Table, name: str, exact: bool = False) -> np.ndarray:
     if pa.types.is_floating(column.type):
         return _hash_numbers(column.to_numpy(), exact)
     codes, distinct = pd.factorize(table.series(name))
-    keys = [text if _is_plain(text) else label_key(text) for text in map(str.lower, map(str, distinct.tolist()))]
+    keys = [text if _is_plain(text) else value_key(text) for text in map(str.lower, map(str, distinct.tolist()))]
     hashes = np.array([_hash_text(key) for key in keys] + [_GAP], np.uint64)
     numeric = [index for index, key in enumerate(keys) if _is_exact_number(key)]
     hashes[numeric] = _hash_numbers(np.array([float(keys[index]) for index in numeric]), exact)

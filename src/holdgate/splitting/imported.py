@@ -10,6 +10,7 @@ from holdgate.splitting.identity import Hasher, identity_of
 from holdgate.tables.columns import apply_kinds
 from holdgate.tables.sources import ReadContext, origin, read_table
 from holdgate.tables.table import about
+from holdgate.tables.wanted import Wanted
 
 
 def imported_training_ids(config: Config, context: ReadContext, hasher: Hasher) -> tuple[np.ndarray, list[str]]:
@@ -18,7 +19,7 @@ def imported_training_ids(config: Config, context: ReadContext, hasher: Hasher) 
         return np.empty(0, np.uint64), []
     table, key = hasher.table, identity_of("key", config.data.key)
     source = Source(path=config.model.trained_on, day_first=table.day_first)
-    keys = read_table(source, context, config.data.key, only_expected=True)
+    keys = read_table(source, context, Wanted(config.data.key, only=True))
     dated = [name for name in config.data.key if pa.types.is_timestamp(table.column(name).type)]
     with about(origin(source, context)):
         ids = Hasher(apply_kinds(keys, dict.fromkeys(dated, "date")), "").ids(key)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import IO, Any
 
@@ -14,10 +14,11 @@ import pyarrow.csv
 
 from holdgate.config.schema import Source
 from holdgate.errors import InputError, counted
-from holdgate.tables.header import MAX_TITLE_ROWS, TOTAL, best_header, name_columns
+from holdgate.tables.header import MAX_TITLE_ROWS, TOTAL, best_header, name_columns, require_header
 from holdgate.tables.numbers import evident_decimal
 from holdgate.tables.quotes import RowShape, scan
 from holdgate.tables.table import Table, find_column, fold, is_text
+from holdgate.tables.wanted import Wanted
 
 Opener = Callable[[], IO[bytes]]
 
@@ -35,27 +36,31 @@ class _Layout:
     header_line: int
     sample: list[list[str]]
     padded: bool  # spaces align the columns, or precede quotes
+    keeps_empty_lines: bool = False
 
 
-def read_delimited(opener: Opener, source: Source, expected: Sequence[str], only_expected: bool) -> Table:
-    layout = _sniff(opener, source, expected)
+def read_delimited(opener: Opener, source: Source, wanted: Wanted) -> Table:
+    layout = _sniff(opener, source, wanted.columns)
+    require_header(layout.header, layout.sample, wanted.columns)
     decimal = source.decimal or evident_decimal([cell for row in layout.sample for cell in row])
     header = [name.strip() for name in layout.header]
-    places, named = list(range(len(header))), set(map(fold, expected))
-    if only_expected:
-        wanted = {fold(find_column(name, list(filter(None, header)))) for name in expected}
-        places = [place for place in places if fold(header[place]) in wanted or place == places[-1]]
+    places = list(range(len(header)))
+    if wanted.only:
+        names = {fold(find_column(name, list(filter(None, header)))) for name in wanted.columns}
+        places = [place for place in places if fold(header[place]) in names or place == places[-1]]
 
     # Parsing plain numbers as they are read saves time and memory. A surprise further down means reading as text.
-    numeric = {}
+    numeric, codes = {}, set(map(fold, wanted.columns)) - set(map(fold, wanted.numbers))
     for place in places:
         cells = [row[place] for row in layout.sample if len(row) == len(header)]
         if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
             whole = "." not in "".join(cells)
-            # A key stays text, in case a later one has leading zeros.
-            may_be_key = not only_expected and fold(header[place]) in named and len(set(cells)) > 2
-            if (whole and not may_be_key) or (not whole and decimal == "."):
+            # A code stays text, in case a later one is 007 or 3.10.
+            may_be_code = fold(header[place]) in codes and not set(cells) <= {"0", "1", ""}
+            if not may_be_code and (whole or decimal == "."):
                 numeric[str(place)] = pa.int64() if whole else pa.float64()
+    # In a file of one column, a row of gaps is an empty line.
+    layout = replace(layout, keeps_empty_lines=wanted.every_row and len(header) == 1)
     try:
         try:
             arrow, ragged = _parse(opener, layout, places, numeric, source)
@@ -73,10 +78,12 @@ def read_delimited(opener: Opener, source: Source, expected: Sequence[str], only
     if seen.quoted_lines > layout.header_line + len(arrow):
         _refuse_swallowed_rows(opener, layout)
     notes = [f"Rows skipped for having the wrong number of fields: {ragged:,}."] if ragged else []
-    table = name_columns(Table(arrow, decimal, point_is_usual=layout.separator != ";", notes=notes), header)
+    table = name_columns(
+        Table(arrow, decimal, point_is_usual=layout.separator != ";", notes=notes), header, wanted.every_row
+    )
     # Only the other columns can tell whether a row is blank, or holds totals.
     if len(places) < len(header) and (len(table) < len(arrow) or TOTAL.search(seen.tail)):
-        return read_delimited(opener, source, expected, only_expected=False)
+        return read_delimited(opener, source, replace(wanted, only=False))
     return table
 
 
@@ -86,14 +93,15 @@ def _sniff(opener: Opener, source: Source, expected: Sequence[str]) -> _Layout:
     while len(head) > _HEAD_BYTES - 4096 and head[-1] >= 0x80:  # never cut a character in two
         head = head[:-2]
     encodings = [source.encoding] if source.encoding else ["utf_8", "utf_16", "cp1252"]
-    matches = charset_normalizer.from_bytes(head, cp_isolation=encodings, threshold=10)
-    # Windows-1252 fits nearly any bytes, and can outscore valid UTF-8 that holds a symbol such as a minus sign.
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    # Judged by what decodes, not by a sample of the text, on which Windows-1252 can outscore UTF-8 that has symbols.
+    match = charset_normalizer.from_bytes(head, cp_isolation=encodings, steps=1, chunk_size=1, threshold=10).best()
     if match is None or str(match).count("\0") > len(head) // 10:
         raise InputError(f"is not text in {' or '.join(encodings)}. Save it as CSV in UTF-8, or set data.encoding.")
     text = str(match)[: 1 << 20]
     if not text.strip():
         raise InputError("the file is empty, so the table has no rows.")
+    if re.search(r"(?im)^@attribute\s", text[:100_000]) and re.search(r"(?im)^@relation\s", text[:100_000]):
+        raise InputError("this is an ARFF file, which holdgate does not read. Save it as CSV or Parquet.")
 
     candidates = []
     for separator in source.separator or _SEPARATORS:
@@ -101,8 +109,22 @@ def _sniff(opener: Opener, source: Source, expected: Sequence[str]) -> _Layout:
         (named, fits, *_), index = best_header(rows, expected)
         padded = separator == " " or f'{separator} "' in text
         layout = _Layout(match.encoding, separator, rows[index], lines[index], list(rows[index + 1 :]), padded)
+        if _has_row_names(layout, text):
+            layout, fits = replace(layout, header=["", *layout.header]), True
         candidates.append(((named, fits, separator != " ", len(rows[index]) > 1, -index), layout))
     return max(candidates, key=lambda candidate: candidate[0])[1]
+
+
+def _has_row_names(layout: _Layout, text: str) -> bool:
+    """R starts each row with its name, and gives that field no place in the header."""
+    rows = [row for row in layout.sample if row]
+    rows = rows[:-1] if len(text) == 1 << 20 else rows  # the last may be cut short
+    if {len(row) for row in rows} != {len(layout.header) + 1} or not any(row[-1] for row in rows):
+        return False
+    names = {row[0] for row in rows}
+    # Between commas, the field too many is more likely a decimal comma, unless the names are in R's quotes.
+    quoted = f'"\n"{rows[0][0]}"{layout.separator}' in text.replace("\r", "")
+    return len(names) == len(rows) and (quoted or (layout.separator != "," and len(rows) >= 5))
 
 
 def _rows(lines: IO[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -144,7 +166,10 @@ def _parse(
                 file,
                 pyarrow.csv.ReadOptions(column_names=names, skip_rows=skip, encoding=encoding, block_size=4 << 20),
                 pyarrow.csv.ParseOptions(
-                    delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_odd_row
+                    delimiter=layout.separator,
+                    newlines_in_values=True,
+                    ignore_empty_lines=not layout.keeps_empty_lines,
+                    invalid_row_handler=on_odd_row,
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,9 +10,11 @@ import pandas as pd
 from holdgate.config import Job
 from holdgate.errors import InputError
 from holdgate.metrics.evidence import Evidence, InMemory
+from holdgate.tables.locations import download_if_unseekable, reading_faults
+from holdgate.tables.parquet import is_parquet, parquet_dataset
 from holdgate.tables.predictions import columns_needed, predictions_in
-from holdgate.tables.sources import ReadContext, parquet_dataset, read_table
-from holdgate.tables.table import Table, fold
+from holdgate.tables.sources import ReadContext, read_table
+from holdgate.tables.table import Table
 
 STREAM_ABOVE = 20_000_000
 
@@ -23,7 +26,7 @@ def read_evidence(job: Job, context: ReadContext, vet: Callable[[Table], None] |
         if vet:
             raise InputError("data.key and suites.data are checked in memory. Remove them, or do not stream.")
         return _tallied(parts, job), []
-    table = read_table(job.data, context, needed, only_expected=not vet)
+    table = read_table(job.data, context, replace(needed, only=not vet))
     if vet:
         vet(table)
     return InMemory(predictions_in(table, job)), table.notes
@@ -31,13 +34,11 @@ def read_evidence(job: Job, context: ReadContext, vet: Callable[[Table], None] |
 
 def evidence_in(data: Any, job: Job) -> Evidence:
     """From a pandas or Spark DataFrame."""
-    wanted = {fold(name) for name in columns_needed(job)}
+    needed = columns_needed(job)
     if hasattr(data, "mapInArrow"):
         return _tallied(data, job)
     frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
-    if len(used := [name for name in frame.columns if fold(name) in wanted]) >= len(wanted):
-        frame = frame[used]
-    return InMemory(predictions_in(Table.of_frame(frame), job))
+    return InMemory(predictions_in(Table.of_frame(frame, needed.columns), job))
 
 
 def _too_large(job: Job, context: ReadContext) -> Any:
@@ -47,11 +48,14 @@ def _too_large(job: Job, context: ReadContext) -> Any:
         from holdgate.tables.spark import read_with_spark
 
         return read_with_spark(location, how.spark)
-    dataset = parquet_dataset(location) if job.data.path and how.stream is not False else None
-    if dataset is None and how.stream:
-        raise InputError("only Parquet can be streamed.")
-    limit = 0 if how.stream else math.inf if job.split.group else STREAM_ABOVE
-    return dataset if dataset is not None and dataset.count_rows() > limit else None
+    with reading_faults(location):
+        if not (job.data.path and how.stream is not False and is_parquet(location)):
+            if how.stream:
+                raise InputError("only Parquet can be streamed.")
+            return None
+        dataset = parquet_dataset(location, download_if_unseekable(location))
+        limit = 0 if how.stream else math.inf if job.split.group else STREAM_ABOVE
+        return dataset if dataset.count_rows() > limit else None
 
 
 def _tallied(parts: Any, job: Job) -> Evidence:

@@ -17,10 +17,11 @@ import pyarrow as pa
 
 from holdgate.config import Job
 from holdgate.errors import InputError
-from holdgate.metrics.classes import MAX_CLASSES, refuse_too_many_unlabelled
+from holdgate.metrics.classes import MAX_CLASSES, encode_labels, refuse_too_many_unlabelled
 from holdgate.metrics.labels import encode, factorize
 from holdgate.metrics.predictions import cross
 from holdgate.metrics.tally import Bins, Tally
+from holdgate.tables.parquet import INT96_UNIT
 from holdgate.tables.predictions import columns_needed, predictions_in
 from holdgate.tables.table import Table, find_column
 
@@ -43,7 +44,7 @@ class ParquetPartitions:
 
     @classmethod
     def of(cls, dataset: Any, job: Job) -> "ParquetPartitions":
-        return cls(dataset, list({find_column(name, dataset.schema.names): 0 for name in columns_needed(job)}))
+        return cls(dataset, list({find_column(name, dataset.schema.names): 0 for name in columns_needed(job).columns}))
 
     def rows(self) -> int:
         return self.dataset.count_rows()
@@ -58,9 +59,8 @@ class ParquetPartitions:
         # A file at a time, because a dataset scan reads ahead without bound when its consumer is slower.
         for part in self.dataset.get_fragments():
             in_path = pyarrow.dataset.get_partition_keys(part.partition_expression)
-            with pyarrow.parquet.ParquetFile(
-                part.path, filesystem=part.filesystem, buffer_size=1 << 20, pre_buffer=False
-            ) as file:
+            options = {"buffer_size": 1 << 20, "pre_buffer": False, "coerce_int96_timestamp_unit": INT96_UNIT}
+            with part.open() as source, pyarrow.parquet.ParquetFile(source, **options) as file:
                 stored = [name for name in self.columns if name in file.schema_arrow.names]
                 for batch in file.iter_batches(BATCH_ROWS, columns=stored):
                     columns = [
@@ -111,7 +111,7 @@ def _survey(job: Job, share: float, part: pa.Table) -> pa.Table:
 
 def _tally(job: Job, bins: Bins, part: pa.Table) -> Tally:
     table = Table(part)
-    if encode(table.series(str(job.data.label))).codes.max() < 0:
+    if encode_labels(table.series(str(job.data.label)), bins.layout.classes).codes.max() < 0:
         return Tally(bins, 0, len(table), {}, {})
     return Tally.of(_predictions(table, job, bins.layout.classes), bins)
 

@@ -10,18 +10,21 @@ from holdgate.errors import InputError
 from holdgate.metrics.predictions import Predictions, RawOutput, build_predictions
 from holdgate.tables.numbers import read_numbers
 from holdgate.tables.table import Table
+from holdgate.tables.vectors import holds_vectors, read_vectors
+from holdgate.tables.wanted import Wanted
 
 
-def columns_needed(job: Job) -> list[str]:
+def columns_needed(job: Job) -> Wanted:
     columns = job.predictions
     if not job.data.label:
         raise InputError("name the column of true labels: --label, or data.label in a config.")
     if not (columns.score or columns.prediction):
         raise InputError("name a column of scores or predictions: --score or --prediction, or predictions in a config.")
-    names = [job.data.label, columns.prediction, columns.champion_prediction, job.data.weight, job.split.group]
+    numbers = [job.data.weight]
     for score in (columns.score, columns.champion_score):
-        names += score.values() if isinstance(score, dict) else [score]
-    return [name for name in names if name] + [name for by in job.slicings.values() for name in by]
+        numbers += score.values() if isinstance(score, dict) else [score]
+    names = [job.data.label, columns.prediction, columns.champion_prediction, job.split.group, *numbers]
+    return Wanted([*filter(None, names), *job.slice_columns], list(filter(None, numbers)), only=True)
 
 
 def predictions_in(table: Table, job: Job, known_classes: Sequence[str] = ()) -> Predictions:
@@ -38,9 +41,13 @@ def predictions_in(table: Table, job: Job, known_classes: Sequence[str] = ()) ->
         outputs = [prediction, *(score.values() if isinstance(score, dict) else [score])]
         if table.find(str(job.data.label)) in map(table.find, filter(None, outputs)):
             raise InputError(f"column {job.data.label!r} is named both as the label and as a model's output.")
-    raw = [
-        RawOutput(_scores(table, score), table.series(guess) if guess else None, cut) for score, guess, cut in models
-    ]
+    raw = []
+    for score, guess, cut in models:
+        if isinstance(score, str) and holds_vectors(table.stored(score)):
+            scores = read_vectors(table, score, str(job.data.label), known_classes)
+        else:
+            scores = _scores(table, score)
+        raw.append(RawOutput(scores, table.series(guess) if guess else None, cut))
     return predictions_for(table, job, raw, known_classes)
 
 

@@ -11,11 +11,15 @@ import pyarrow as pa
 from holdgate.config import Job
 from holdgate.errors import InputError
 from holdgate.tables.lake import BATCH_ROWS, Part
+from holdgate.tables.locations import can_open
+from holdgate.tables.parquet import refuse_table_formats
 from holdgate.tables.predictions import columns_needed
 from holdgate.tables.table import find_column
 
 
 def read_with_spark(location: str, master: str) -> Any:
+    if can_open(location):  # Spark may reach a store that fsspec cannot
+        refuse_table_formats(location)
     try:
         from pyspark.errors import AnalysisException
         from pyspark.sql import SparkSession
@@ -36,7 +40,7 @@ class SparkPartitions:
 
     @classmethod
     def of(cls, frame: Any, job: Job) -> "SparkPartitions":
-        names = list({find_column(name, frame.columns): 0 for name in columns_needed(job)})
+        names = list({find_column(name, frame.columns): 0 for name in columns_needed(job).columns})
         # Columns go by position, because Spark reads dots and backticks in a name as syntax.
         numbered = frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
         return cls(numbered.select(*(f"c{frame.columns.index(name)}" for name in names)), names)

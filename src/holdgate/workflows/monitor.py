@@ -13,9 +13,10 @@ from holdgate.config.rules import CHAMPION
 from holdgate.config.schema import Source
 from holdgate.errors import InputError
 from holdgate.gate.suites import read_suites
+from holdgate.metrics.classes import encode_labels
 from holdgate.metrics.evaluation import Evaluation
-from holdgate.metrics.labels import encode
 from holdgate.models.loading import open_version
+from holdgate.models.model import Model
 from holdgate.notify.alerts import apprise_targets
 from holdgate.notify.announce import alerting_on_error, conclude
 from holdgate.splitting.identity import Hasher
@@ -28,10 +29,12 @@ from holdgate.store.records.run import RunKind, RunRecord
 from holdgate.store.registry import Registry
 from holdgate.store.run import Run
 from holdgate.store.version import Version
-from holdgate.tables.columns import apply_kinds
-from holdgate.tables.dataset import role_kinds
-from holdgate.tables.sources import ReadContext, origin, read_table
-from holdgate.tables.table import about
+from holdgate.tables.categories import with_known_spellings
+from holdgate.tables.columns import apply_kinds, refuse_lost_slices
+from holdgate.tables.conforming import conform, reading_defaults
+from holdgate.tables.dataset import code_columns, role_kinds
+from holdgate.tables.sources import ReadContext, origin
+from holdgate.tables.table import Table, about
 
 
 class _NothingToJudge(Exception):
@@ -84,12 +87,11 @@ def _without_comparisons(config: Config) -> Config:
 def _measure_new_rows(champion: Version, config: Config, source: Source, context: ReadContext) -> Evaluation:
     model, figures, label = open_version(champion), figures_at_promotion(champion), str(config.data.label)
     with about(origin(source, context)):
-        source = source.model_copy(update={"encoding": source.encoding or model.card.encoding})
-        table = read_table(source, context, [label, *config.data.key], may_be_empty=True)
-        table = model.as_in_training(table.take(np.flatnonzero(encode(table.series(label)).codes >= 0)))
-        if not len(table):
+        table = model.read(source, context, code_columns(config), to_predict=False)
+        labels = encode_labels(table.series(label), figures.classes)
+        if not len(table := table.take(np.flatnonzero(labels.codes >= 0))):
             raise _NothingToJudge("no row has a label yet")
-        typed = apply_kinds(table, model.card.features | role_kinds(table, config))
+        typed = _typed(table, model, config)
         seen = seen_by(champion, Hasher(typed, label), config.data.key, list(model.card.features))
         if seen.trained is None and "overlap" not in config.waive:
             raise InputError(
@@ -98,10 +100,18 @@ def _measure_new_rows(champion: Version, config: Config, source: Source, context
         new = np.flatnonzero((seen.judged_at < 0) & (True if seen.trained is None else ~seen.trained))
         if not len(new):
             raise _NothingToJudge(f"version {champion.version} has already seen every labelled row")
-        outputs = [model.outputs(table.take(new))]
+        outputs = [model.outputs(typed.take(new))]
         evaluation = measure_outputs(typed.take(new), config, figures.classes, outputs, model.cutoff, curves=True)
 
     evaluation = compare_unpaired(evaluation, figures)
     evaluation.notes += [*typed.notes, f"Rows left out because the champion has seen them: {len(table) - len(new):,}."]
     evaluation.notes.append("Here 'champion' figures are the same model's, at its promotion.")
     return evaluation
+
+
+def _typed(table: Table, model: Model, config: Config) -> Table:
+    """As the table that trained the model was, so that its rows and slices are recognised."""
+    features, reading = model.card.features, model.card.reading
+    typed = with_known_spellings(conform(table, features, reading), reading)
+    refuse_lost_slices(table, typed, config.slice_columns)
+    return apply_kinds(reading_defaults(typed, reading), role_kinds(table, config))

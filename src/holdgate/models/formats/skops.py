@@ -1,13 +1,18 @@
 """skops files, in which holdgate saves the models that it fits."""
 
 import importlib
+import io
+import json
 import warnings
 from collections.abc import Sequence
 from typing import Any
+from zipfile import ZipFile
 
 import skops.io
+from skops.io._utils import SaveContext, get_state
 
 from holdgate.errors import InputError, describe, listing
+from holdgate.models.formats.packed_trees import pack_trees, unpack_trees
 
 # What stock estimators hold besides scikit-learn's own classes.
 _STOCK = {
@@ -31,12 +36,24 @@ def load(content: bytes, trust: Sequence[str]) -> Any:
         raise InputError(f"the model holds {listing(refused)}. If you trust that code, list it in model.trust.")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Trying to unpickle estimator")
-        return skops.io.loads(content, trusted=needed)
+        return unpack_trees(skops.io.loads(content, trusted=needed))
+
+
+class _Archive(ZipFile):
+    def namelist(self) -> Any:
+        """skops looks each array up in this, and a list made afresh each time makes saving quadratic."""
+        return self.NameToInfo
 
 
 def dump(estimator: Any) -> bytes:
+    """What skops.io.dumps gives, in linear time."""
     try:
-        return skops.io.dumps(estimator)
+        with _Archive(content := io.BytesIO(), "w") as archive:
+            context = SaveContext(zip_file=archive)
+            state = get_state(pack_trees(estimator), context)
+            stamp = {"protocol": context.protocol, "_skops_version": skops.__version__}
+            archive.writestr("schema.json", json.dumps(state | stamp))
+        return content.getvalue()
     except Exception as error:
         raise InputError(f"skops cannot save this model: {describe(error)}") from None
 

@@ -4,9 +4,9 @@ from holdgate.config.schema import ModelSpec
 from holdgate.models.estimators import build_estimator, fit
 from holdgate.models.features import feature_frame
 from holdgate.models.formats import skops
-from holdgate.models.model import score_kind
 from holdgate.models.origins.made import Made
 from holdgate.models.own_code import OwnCode
+from holdgate.models.scoring import score_kind
 from holdgate.models.tuning import TrainingRows, choose_cutoff, learning_curve
 from holdgate.splitting.frozen import read_side
 from holdgate.store.run import Run, Side
@@ -41,6 +41,7 @@ def make(run: Run, code: OwnCode) -> Made:
 def _training_rows(run: Run) -> tuple[TrainingRows, list[str]]:
     """Also the classes that the target's numbers stand for."""
     side, config = read_side(run, ROWS), run.config
-    frame = feature_frame(side.table, run.training.features, prepared=not config.model.brings_preprocessing)
+    record = run.training
+    frame = feature_frame(side.table, record.features, not config.model.brings_preprocessing, record.reading)
     weight = side.table.column(config.data.weight).to_numpy() if config.data.weight else None
     return TrainingRows(frame, side.target, weight, side.units), side.classes

@@ -7,14 +7,15 @@ import joblib
 
 from holdgate.config.schema import ColumnKind, ModelSpec
 from holdgate.errors import InputError, describe, listing, redact
-from holdgate.metrics.labels import label_key, position
+from holdgate.metrics.labels import positions
 from holdgate.models.formats import FORMATS, format_of, model_format, skops
-from holdgate.models.model import score_kind
 from holdgate.models.origins.made import Made
 from holdgate.models.own_code import OwnCode
+from holdgate.models.scoring import score_kind
 from holdgate.models.trust import trusted_by
 from holdgate.store.run import IMPORTED, Run, Side
-from holdgate.tables.sources import ReadContext, filesystem
+from holdgate.tables.locations import filesystem
+from holdgate.tables.sources import ReadContext
 from holdgate.tables.table import about, find_column
 
 ROWS: Side = "holdout"
@@ -62,16 +63,20 @@ def _outputs(run: Run, estimator: Any) -> list[str]:
     if not hasattr(estimator, "classes_"):
         raise InputError("this is not a fitted scikit-learn classifier.")
     classes, theirs = run.training.classes, run.config.model.classes or list(estimator.classes_)
-    if sorted(map(label_key, theirs)) != sorted(map(label_key, classes)) or len(theirs) != len(estimator.classes_):
+    places = positions(theirs, classes)
+    if sorted(places) != list(range(len(classes))) or len(theirs) != len(estimator.classes_):
         raise InputError(
             f"the model's classes are {listing(theirs)} but the table's are {listing(classes)}. "
             "List the labels that they stand for, in order, in model.classes."
         )
-    return [classes[position(name, classes) or 0] for name in theirs]
+    return [classes[place] for place in places]
 
 
 def _features(run: Run, estimator: Any) -> dict[str, ColumnKind]:
     if not hasattr(estimator, "feature_names_in_"):
         raise InputError("the model does not record its columns. Fit it on a DataFrame, so that none can be mixed up.")
     features = run.training.features
-    return {str(name): features[find_column(name, list(features))] for name in estimator.feature_names_in_}
+    return {
+        str(name): features.get(name) or features[find_column(name, list(features))]
+        for name in estimator.feature_names_in_
+    }

@@ -10,6 +10,8 @@ from holdgate.models.trust import trusted_by
 from holdgate.store.records.card import Card, LabelType, ScoreKind
 from holdgate.store.run import Run
 from holdgate.store.seal import CODE, SealedModel
+from holdgate.tables.reading import TableReading
+from holdgate.tables.table import fold
 
 _USUAL_CUTOFF = {"probability": 0.5, "margin": 0.0, "none": None}
 
@@ -36,8 +38,7 @@ class Made:
             features=self.features,
             prepared=not config.model.brings_preprocessing,
             encoding=config.data.encoding,
-            decimal=record.reading.decimal,
-            day_first=record.reading.day_first,
+            reading=self._reading(record.reading),
             libraries=record.libraries,
             trust=trusted_by(config.model),
             run=run.id,
@@ -45,6 +46,12 @@ class Made:
             files={},
         )
         return SealedModel.of(card, {f"model.{self.model_format}": self.content} | ({CODE: code} if code else {}))
+
+    def _reading(self, reading: TableReading) -> TableReading:
+        """Under the model's own names for its columns, which an imported one may spell differently."""
+        by_fold = {fold(name): column for name, column in reading.columns.items()}
+        found = {name: reading.columns.get(name) or by_fold.get(fold(name)) for name in self.features}
+        return reading.model_copy(update={"columns": {name: column for name, column in found.items() if column}})
 
     def _cutoff(self, run: Run) -> float | None:
         if not (stated := run.config.cutoff):

@@ -5,6 +5,7 @@ from typing import Literal
 from holdgate.config.schema import ColumnKind
 from holdgate.record import Record
 from holdgate.store.records.stored import Document, Stored
+from holdgate.tables.reading import TableReading
 
 ScoreKind = Literal["probability", "margin", "none"]
 LabelType = Literal["text", "integer", "boolean"]
@@ -28,8 +29,7 @@ class Card(Stored):
     features: dict[str, ColumnKind]
     prepared: bool
     encoding: str | None
-    decimal: str | None
-    day_first: bool | None
+    reading: TableReading
     libraries: dict[str, str]
     trust: list[str]
     run: str
@@ -45,4 +45,5 @@ class Card(Stored):
     def from_format_1(cls, document: Document) -> Document:
         code = UnsealedCode(folder=document["code_folder"], hashes=document["code"])
         files = {"model.skops": document["sha256"]}
-        return document | {"model_format": "skops", "files": files, "unsealed_code": code}
+        reading = TableReading(decimal=document["decimal"], day_first=document["day_first"], merges_categories=True)
+        return document | {"model_format": "skops", "files": files, "unsealed_code": code, "reading": reading}

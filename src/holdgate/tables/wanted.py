@@ -1,0 +1,12 @@
+"""What a caller wants of a table, which guides how it is read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Wanted:
+    columns: Sequence[str]  # they single out the header and the separator, and are kept as written
+    numbers: Sequence[str] = ()  # those of them that need not be kept as written
+    only: bool = False  # no other column is needed
+    every_row: bool = False  # a row of gaps is a row
