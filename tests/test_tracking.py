@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import mlflow
 import pytest
 
@@ -36,3 +38,22 @@ def test_the_alias_follows_promotions_and_rollbacks_and_catches_up_after_an_outa
     logged = runs[rejected["run"]]
     assert logged.data.metrics["roc_auc"] == 0.5
     assert [artifact.path for artifact in client.list_artifacts(logged.info.run_id)] == ["report.html"]
+
+    client.delete_experiment(logged.info.experiment_id)
+    assert project.run(mlflow=True, cutoff=0.5, waive=["regression"])["version"] == 3 and served() != first
+    assert len(client.search_runs([logged.info.experiment_id])) == 4
+
+    files = Path(mlflow.artifacts.download_artifacts("models:/churn@champion", dst_path=str(tmp_path / "copy")))
+    assert "holdgate" not in (files / "requirements.txt").read_text() and (files / "code/holdgate/release.py").exists()
+
+
+@pytest.mark.parametrize(
+    "uris", [{"TRACKING": "databricks"}, {"TRACKING": "sqlite:///mlflow.db", "REGISTRY": "databricks-uc"}]
+)
+def test_databricks_is_refused_before_any_request(project, cli, monkeypatch, tmp_path, uris):
+    monkeypatch.chdir(tmp_path)
+    project.run()
+    for kind, uri in uris.items():
+        monkeypatch.setenv(f"MLFLOW_{kind}_URI", uri)
+    ran = cli("sync", "churn")
+    assert ran.code != 0 and "cannot mirror to Databricks or Unity Catalog" in ran.err

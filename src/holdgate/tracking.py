@@ -23,9 +23,9 @@ def sync(name: str) -> None:
         raise InputError("set MLFLOW_TRACKING_URI.")
     # MLflow's own default keeps a task waiting for minutes on a server that is down.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+    _refuse_databricks()
     from mlflow import MlflowClient
 
-    _refuse_databricks()
     client, registry = MlflowClient(), Registry()
     experiment_id = _experiment(client, name)
     finished = _all(client.search_runs, [experiment_id], "attributes.status = 'FINISHED'")
@@ -53,9 +53,7 @@ def sync(name: str) -> None:
 
 def _refuse_databricks() -> None:
     """Its experiments are workspace paths, and Unity Catalog has its own rules for names, searches and models."""
-    import mlflow
-
-    for uri in (mlflow.get_tracking_uri(), mlflow.get_registry_uri()):
+    for uri in (os.environ["MLFLOW_TRACKING_URI"], os.environ.get("MLFLOW_REGISTRY_URI", "")):
         if uri.partition(":")[0].lower() in ("databricks", "databricks-uc", "uc"):
             raise InputError(
                 "holdgate cannot mirror to Databricks or Unity Catalog. Point MLFLOW_TRACKING_URI and "

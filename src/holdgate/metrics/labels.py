@@ -96,7 +96,7 @@ class Coded:
 def encode(values: Any) -> Coded:
     """Code a column of labels. Where one label has several spellings, the commonest names it."""
     codes, distinct = factorize(values)
-    spellings = [spelling(value) for value in distinct]
+    spellings = [_moment(value) if isinstance(value, np.datetime64) else spelling(value) for value in distinct]
     keys = [label_key(text) for text in spellings]
     order: Iterable[int] = range(len(keys))
     if len(set(keys)) < len(keys):
@@ -105,6 +105,11 @@ def encode(values: Any) -> Coded:
     names = {keys[index]: spellings[index] for index in order if keys[index]}
     index = {key: code for code, key in enumerate(names)}
     return Coded(_recode(codes, [index.get(key, -1) for key in keys]), list(names.values()))
+
+
+def _moment(value: np.datetime64) -> str:
+    """As a text file would have it."""
+    return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
 
 
 def factorize(values: Any) -> tuple[np.ndarray, Sequence[Any]]:

@@ -66,7 +66,7 @@ def build_predictions(
     truth = encode_labels(labels, known_classes)
     keep = labelled_rows(truth, _name(labels, "labels"), max_unlabelled)
     scores = [_scores_by_class(model.scores, labels) for model in models]
-    guesses = [_guesses(model.predictions, size, keep) for model in models]
+    guesses = [_guesses(model.predictions, [*known_classes, *truth.names], size, keep) for model in models]
     if any(score is None and guess is None for score, guess in zip(scores, guesses, strict=True)):
         raise InputError("there is nothing to measure: give scores, predictions or both.")
 
@@ -160,12 +160,12 @@ def _group_codes(values: Any) -> np.ndarray:
     return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
 
-def _guesses(values: Any, size: int, keep: Any) -> Coded | None:
+def _guesses(values: Any, classes: Sequence[str], size: int, keep: Any) -> Coded | None:
     if values is None:
         return None
     coded = encode(_column(values, "predictions", size))
     name = _name(values, "predictions")
-    if len(coded.names) > MAX_CLASSES or any("." in text and _is_fraction(text) for text in coded.names):
+    if len(coded.names) > MAX_CLASSES or any(_is_fraction(text) and text not in classes for text in coded.names):
         raise InputError(f"{name} holds values such as {listing(coded.names[:3])}, not classes. Are they scores?")
     if coded.codes[keep].min() < 0:
         bad = np.arange(size)[keep][coded.codes[keep] < 0]

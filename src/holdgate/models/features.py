@@ -23,7 +23,7 @@ def feature_frame(
 ) -> pd.DataFrame:
     """`prepared` readies it for holdgate's own pipelines: one spelling per category, and dates as numbers."""
     reading = reading or TableReading()
-    columns = read_features(conform(table, features, reading), features, reading)
+    columns = read_features(conform(table.select(features), features, reading), features, reading)
     return as_frame(prepare_features(columns, reading) if prepared else columns, prepared)
 
 

@@ -96,7 +96,7 @@ class Model:
 
     def _features(self, table: Table, kinds: Mapping[str, ColumnKind], notes: list[str] | None) -> dict[str, Feature]:
         reading = self.card.reading
-        typed = conform(replace(table, notes=[]), kinds, reading)
+        typed = conform(replace(table.select(kinds), notes=[]), kinds, reading)
         columns = read_features(typed, kinds, reading)
         if notes is not None:
             notes += [*typed.notes, *unfamiliar_columns(columns, reading, self.relied_on)]

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.utils._openmp_helpers import _openmp_effective_n_threads
 
 from holdgate.metrics.labels import Coded
 from holdgate.models.features import Feature, as_frame
 from holdgate.models.scoring import raw_scores
+from holdgate.models.trees import Boosting, Forest
 
 Scorer = Callable[[np.ndarray], np.ndarray]
 _BLOCK_VALUES = 250_000  # a block stays in the processor's cache while every tree reads it
@@ -74,8 +74,10 @@ def find_shortcut(pipeline: Any) -> Shortcut | None:
     try:
         shortcut = Shortcut(pipeline)
         columns = shortcut.probe()
-        theirs = raw_scores(pipeline, as_frame(columns, prepared=True)[list(pipeline.feature_names_in_)])
-        return shortcut if np.allclose(shortcut.of_columns(columns, len(theirs)), theirs, 1e-9, 1e-12) else None
+        frame = as_frame(columns, prepared=True)[list(pipeline.feature_names_in_)]
+        theirs, ours = raw_scores(pipeline, frame), shortcut.of_columns(columns, len(frame))
+        alone = shortcut.of_row(frame.iloc[-1].to_dict())
+        return shortcut if np.allclose([*ours, *alone], [*theirs, theirs[-1]], 1e-9, 1e-12) else None
     except Exception:
         return None
 
@@ -127,33 +129,7 @@ class _Scaling:
 
 def _scorer(estimator: Any) -> Scorer:
     if type(estimator) is HistGradientBoostingClassifier:
-        return _boosting(estimator)
+        return Boosting(estimator)
     if type(estimator) in (RandomForestClassifier, ExtraTreesClassifier):
-        return _forest(estimator)
+        return Forest(estimator)
     return lambda matrix: raw_scores(estimator, matrix)
-
-
-def _boosting(estimator: Any) -> Scorer:
-    known = estimator._bin_mapper.make_known_categories_bitsets()
-
-    def score(matrix: np.ndarray) -> np.ndarray:
-        threads = _openmp_effective_n_threads() if len(matrix) > 100 else 1
-        matrix = np.ascontiguousarray(matrix)
-        totals = np.repeat(estimator._baseline_prediction.reshape(-1, 1), len(matrix), axis=1)
-        by_class = list(totals)
-        for trees in estimator._predictors:
-            for total, tree in zip(by_class, trees, strict=True):
-                total += tree.predict(matrix, *known, threads)
-        return estimator._loss.predict_proba(totals.T)
-
-    return score
-
-
-def _forest(estimator: Any) -> Scorer:
-    def score(matrix: np.ndarray) -> np.ndarray:
-        if len(matrix) > 100:
-            return estimator.predict_proba(matrix)
-        matrix = matrix.astype(np.float32)
-        return np.mean([tree.tree_.predict(matrix) for tree in estimator.estimators_], axis=0)
-
-    return score

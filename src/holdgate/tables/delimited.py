@@ -56,8 +56,8 @@ def read_delimited(opener: Opener, source: Source, wanted: Wanted) -> Table:
         if any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
             whole = "." not in "".join(cells)
             # A code stays text, in case a later one is 007 or 3.10.
-            may_be_code = fold(header[place]) in codes and not set(cells) <= {"0", "1", ""}
-            if not may_be_code and (whole or decimal == "."):
+            is_binary_label = fold(header[place]) in map(fold, wanted.labels) and set(cells) <= {"0", "1", ""}
+            if (is_binary_label or fold(header[place]) not in codes) and (whole or decimal == "."):
                 numeric[str(place)] = pa.int64() if whole else pa.float64()
     # In a file of one column, a row of gaps is an empty line.
     layout = replace(layout, keeps_empty_lines=wanted.every_row and len(header) == 1)

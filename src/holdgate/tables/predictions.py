@@ -23,8 +23,9 @@ def columns_needed(job: Job) -> Wanted:
     numbers = [job.data.weight]
     for score in (columns.score, columns.champion_score):
         numbers += score.values() if isinstance(score, dict) else [score]
-    names = [job.data.label, columns.prediction, columns.champion_prediction, job.split.group, *numbers]
-    return Wanted([*filter(None, names), *job.slice_columns], list(filter(None, numbers)), only=True)
+    labels = list(filter(None, [job.data.label, columns.prediction, columns.champion_prediction]))
+    names = [*labels, *filter(None, [job.split.group, *numbers]), *job.slice_columns]
+    return Wanted(names, list(filter(None, numbers)), labels, only=True)
 
 
 def predictions_in(table: Table, job: Job, known_classes: Sequence[str] = ()) -> Predictions:
