@@ -21,13 +21,11 @@ class Boosting:
             # Added in the order that a batch's are, so that the last digits agree too.
             return self._loss.predict_proba(np.concatenate([self._baseline, leaves]).cumsum(0)[-1:])
         threads = _openmp_effective_n_threads() if len(matrix) > 100 else 1
-        # Rows that share a leaf of the first tree turn alike in later ones, which the processor learns to foresee.
-        order = np.argsort(self._rounds[0][0].predict(matrix, *self._known, threads))
-        matrix, totals = matrix.take(order, axis=0), np.repeat(self._baseline.T, len(matrix), axis=1)
+        matrix, totals = np.ascontiguousarray(matrix), np.repeat(self._baseline.T, len(matrix), axis=1)
         for trees in self._rounds:
             for total, tree in zip(totals, trees, strict=True):
                 total += tree.predict(matrix, *self._known, threads)
-        return self._loss.predict_proba(totals.T)[np.argsort(order)]
+        return self._loss.predict_proba(totals.T)
 
     @cached_property
     def _nodes(self) -> "_Nodes":
