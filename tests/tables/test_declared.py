@@ -60,6 +60,8 @@ def test_classes_keep_their_zeros_and_still_match_numbers():
     codes = ["1.1", "1.10", "2"] * 10
     assert holdgate.evaluate(codes, predictions=codes).to_dict()["classes"] == ["1.1", "1.10", "2"]
     assert holdgate.evaluate(["01", "02", "03"] * 10, predictions=[1, 2, 3] * 10)["accuracy"] == 1
+    scores = [dict(zip(names, np.eye(3), strict=True)) for names in (["0.50", "b", "c"], ["0.5", "b", "c"])]
+    assert holdgate.evaluate(["0.50", "b", "c"], scores[0], champion_scores=scores[1])["accuracy"] == 1
 
 
 @pytest.mark.parametrize("values", [("3.1", "3.10", "3.9"), ("None", None, "NA", "mild"), ("01", "1", "2A")])

@@ -69,11 +69,14 @@ def _is_sparse(labels: Coded, numbers: pd.Series) -> bool:
 
 
 def choose_classes(
-    labelled: Sequence[str], predicted: Sequence[Sequence[str]], scored: Sequence[str], positive: object
+    labelled: Sequence[str], predicted: Sequence[Sequence[str]], scored: Sequence[Sequence[str]], positive: object
 ) -> tuple[list[str], int | None]:
     """The classes in order, and the position of the positive one if there are two."""
     found = {label_key(name): name for name in reversed(labelled)}
-    for names, what in [*((names, "predictions") for names in predicted), (scored, "score columns")]:
+    for names, what in [
+        *((names, "predictions") for names in predicted),
+        *((names, "score columns") for names in scored),
+    ]:
         places = positions(names, list(found.values()))
         new = {label_key(name): spelling(name) for name, place in zip(names, places, strict=True) if place < 0}
         if new and max(places) < 0 and len(new) + len(found) > 2:

@@ -70,7 +70,7 @@ def build_predictions(
     if any(score is None and guess is None for score, guess in zip(scores, guesses, strict=True)):
         raise InputError("there is nothing to measure: give scores, predictions or both.")
 
-    scored = [str(name) for score in scores if isinstance(score, dict) for name in score]
+    scored = [list(map(str, score)) for score in scores if isinstance(score, dict)]
     guessed = [guess.names for guess in guesses if guess]
     classes, index = choose_classes([*known_classes, *truth.names], guessed, scored, positive)
     codes = truth.under(classes)[keep]

@@ -1,6 +1,7 @@
 """Parquet files and folders."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -50,7 +51,7 @@ def parquet_dataset(location: str, content: bytes | None = None) -> Any:
 
 def read_parquet(dataset: Any, expected: Sequence[str], only_expected: bool) -> Table:
     stored = [name for name in dataset.schema.names if not name.startswith("__index_level_")]
-    index = _counting_index(dataset, set(map(fold, expected)) - set(map(fold, stored)))
+    index = _counting_index(dataset, set(map(fold, stored)))
     names = [*stored, *index]
     chosen = list(dict.fromkeys(find_column(name, names) for name in expected)) if only_expected else names
     arrow = dataset.to_table([name for name in chosen if name not in index]).replace_schema_metadata()
@@ -70,19 +71,25 @@ def refuse_table_formats(location: str) -> None:
         above.append(above[-1].parent)
     below = [PurePosixPath(name) for name in files.find(path, withdirs=True)]
     for kind, marker in _TABLE_FORMATS.items():
-        if any(name.match(marker) for name in below) or any(files.glob(str(each / marker)) for each in above[1:]):
+        if any(name.match(marker) for name in below) or any(_has(files, each / marker) for each in above[1:]):
             raise InputError(
                 f"this is {kind} table, whose folder also holds rows that were deleted or replaced. "
                 "Read it with data.query, or export its current rows as plain Parquet."
             )
 
 
-def _counting_index(dataset: Any, wanted: set[str]) -> dict[str, np.ndarray]:
+def _has(files: Any, pattern: PurePosixPath) -> bool:
+    with suppress(PermissionError):  # access may have been given to the folder below alone
+        return bool(files.glob(str(pattern)))
+    return False
+
+
+def _counting_index(dataset: Any, taken: set[str]) -> dict[str, np.ndarray]:
     """pandas keeps an index of evenly spaced numbers in each file's metadata, not as a column."""
     ranges: dict[str, list[np.ndarray]] = {}
-    for part in dataset.get_fragments() if wanted else ():
+    for part in dataset.get_fragments():
         for index in (part.physical_schema.pandas_metadata or {}).get("index_columns", []):
-            if isinstance(index, dict) and index["name"] is not None and fold(index["name"]) in wanted:
+            if isinstance(index, dict) and index["name"] is not None and fold(index["name"]) not in taken:
                 ranges.setdefault(str(index["name"]), []).append(
                     np.arange(index["start"], index["stop"], index["step"])
                 )
