@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 import holdgate
 from holdgate import InputError
 from holdgate.config.schema import Source
+from holdgate.models.features import feature_frame
+from holdgate.tables.reading import TableReading
 from holdgate.tables.sources import ReadContext
 from holdgate.tables.table import Table
 from tests.helpers import Project, customers
@@ -102,6 +104,7 @@ REFUSED = {
     "a duration as a number": ("stay", lambda column: column.dt.total_seconds() * 1000, "in h:m:s in training"),
     "a number as a duration": ("tenure", lambda column: pd.to_timedelta(column, "D"), "no unit in training"),
     "epoch seconds": ("seen", lambda column: column.map(pd.Timestamp.timestamp).astype(int), "held dates"),
+    "epoch milliseconds": ("seen", lambda column: column.map(pd.Timestamp.timestamp).astype(int) * 1000, "held dates"),
     "serial days": ("seen", lambda column: (column - pd.Timestamp("1899-12-30")).dt.days, "held dates"),
     "dates for numbers": ("tenure", lambda column: "2024-01-05", "held numbers"),
     "a new zone": ("seen", lambda column: column.dt.tz_localize("Asia/Tokyo"), "no time zone in training"),
@@ -193,6 +196,17 @@ def test_every_row_gets_a_prediction_and_unfamiliar_columns_are_named(project, c
     with pytest.warns(UserWarning, match="'calls' holds gaps"):
         holdgate.load_champion("churn").predict(frame)
     assert cli("predict", "churn", project.table).err == ""
+
+
+def test_a_column_that_the_model_does_not_rely_on_draws_no_note(project, cli):
+    project.run(customers(1500))
+    customers(20).assign(region="mars", usage=np.nan).to_csv(path := project.folder / "new.csv", index=False)
+    assert [note.split()[1] for note in cli("predict", "churn", path, "--json").json["notes"]] == ["'usage'"]
+
+
+def test_a_model_of_format_1_is_given_categories_as_it_learnt_them():
+    table, reading = Table.of_columns([("c", ["3.10", "01", "None", "NA", None])]), TableReading(merges_categories=True)
+    assert feature_frame(table, {"c": "category"}, True, reading).c.tolist() == ["3.1", "1", "", "", ""]
 
 
 def test_an_empty_line_is_a_row_of_a_table_of_one_column(project, cli):

@@ -9,12 +9,14 @@ from holdgate.config.schema import Source
 from holdgate.models.loading import load_model
 from holdgate.models.model import Model
 from holdgate.store.folder import Folder
+from holdgate.store.records.profile import Profile
 from holdgate.store.records.served import ServedVersion
 from holdgate.store.seal import SealedModel
 from holdgate.store.version import Version
 from holdgate.tables.sources import ReadContext, origin
 from holdgate.tables.table import about
 
+RELIED_ON = 0.01  # points of the headline metric that shuffling a column costs
 _FORMULA = re.compile(r"^(?=[=@\t\r]|[+-](?![\d.]*$))")
 
 
@@ -37,7 +39,11 @@ class Predicted:
 
 def served_version(version: Version) -> ServedVersion:
     key = version.training.config.data.key
-    return ServedVersion(name=version.name, version=version.version, seal=version.seal, key=key)
+    served = ServedVersion(name=version.name, version=version.version, seal=version.seal, key=key)
+    if version.folder.has(Profile.file):
+        columns = version.folder.load(Profile).columns
+        served.relied_on = {name: column.gaps for name, column in columns.items() if column.reliance >= RELIED_ON}
+    return served
 
 
 def open_served(folder: Folder, served: ServedVersion) -> Model:

@@ -108,12 +108,6 @@ def refuse_lost_slices(raw: Table, typed: Table, names: Sequence[str]) -> None:
             )
 
 
-def is_constant(table: Table, name: str) -> bool:
-    """One value or none, a gap counting as a value. The first rows usually settle it."""
-    column = table.column(name)
-    return all(part.null_count == len(part) or len(part.unique()) == 1 for part in (column[:1000], column))
-
-
 def _are_codes(distinct: pa.Array) -> bool:
     """Whether reading them as numbers would lose something: 2A, 01, or 3.10 beside 3.9."""
     if number_share(distinct) < 1 or pc.any(pc.match_substring_regex(distinct, r"^0\d")).as_py():
