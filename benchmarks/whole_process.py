@@ -16,7 +16,8 @@ COLUMNS = ["--label", "label", "--score", "score"]
 PROFILED_RUN = """
 import sys, time
 from holdgate.cli import main
-from holdgate.models import estimators, model
+from holdgate.models import estimators
+from holdgate.models.shortcut import Shortcut
 
 def clocked(function):
     def wrapper(*arguments):
@@ -26,7 +27,7 @@ def clocked(function):
         return result
     return wrapper
 
-estimators.fit, model.raw_scores = clocked(estimators.fit), clocked(model.raw_scores)
+estimators.fit, Shortcut.of_columns = clocked(estimators.fit), clocked(Shortcut.of_columns)
 main()
 """
 

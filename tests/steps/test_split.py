@@ -160,7 +160,7 @@ def drifting(frame):
 def test_without_a_key_rows_are_known_by_the_columns_that_have_not_changed(project):
     first = project.run(customers(2000), NO_KEY, model=FOREST)
     second = project.run(customers(2000).assign(tenure=lambda frame: frame.tenure + 1), NO_KEY, model=FOREST)
-    assert second["version"] == 2
+    assert second["version"] == 2, second["reason"]
     assert set(project.side(second, "holdout").customer) == set(project.side(first, "holdout").customer)
 
 

@@ -163,3 +163,9 @@ def test_rows_too_recent_for_a_label_do_not_loosen_the_limit(tmp_path):
     columns["y"][10:20] = [None] * 10
     with pytest.raises(InputError, match=r"no label in 10 rows of 90.*row 11"):
         prepared(tmp_path, columns, data=delay)
+
+
+def test_a_run_keeps_the_slices_of_a_text_file_as_written(project):
+    frame = customers(900).assign(version=["3.1", "3.9", "3.10"] * 300)
+    project.run(frame, slices=["version"])
+    assert sorted(holdgate.load_champion("churn").card.reading.of("version").values) == ["3.1", "3.10", "3.9"]

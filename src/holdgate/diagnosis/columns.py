@@ -21,10 +21,11 @@ from holdgate.store.records.diagnosis import Cause
 def broken_columns(since: Since) -> list[Cause]:
     """Those that show a sign in new rows; or in all rows, if most of the known ones have changed."""
     rewritten = [name for name in since.features if since.changed.get(name, 0) > 0.5 or not since.today.table.has(name)]
+    new = since.new[since.today.truth[since.new] >= 0]  # a new class may well bring new values
     rest = [name for name in since.features if name not in rewritten]
     found = {
         name: (sign, rows)
-        for names, rows in [(rewritten, np.arange(len(since.today))), (rest, since.new)]
+        for names, rows in [(rewritten, np.arange(len(since.today))), (rest, new)]
         for name, sign in _signs(since, names, rows).items()
     }
 

@@ -32,13 +32,18 @@ def find_twins(rows: Table, table: Table, names: Sequence[str], within: np.ndarr
     candidates = _candidates(rows, table, names, within)
     among = Table(table.arrow.select(list(map(table.find, names)))).take(candidates)
     bits = np.zeros((len(rows), len(among)), np.float32)
+    possible = np.zeros(len(rows), np.float32)
     for name in names:
-        bits += _agreement(rows, among, name)
+        agreement, at_most = _agreement(rows, among, name)
+        bits += agreement
+        possible += at_most
     depth = min(_ORDINARY + 5, len(among))
     top = np.argpartition(-bits, depth - 1, axis=1)[:, :depth]
     top = np.take_along_axis(top, np.argsort(-np.take_along_axis(bits, top, 1), axis=1, kind="stable"), 1)
     best, ordinary = (bits[np.arange(len(rows)), top[:, rank]] for rank in (0, max(depth - 6, 0)))
-    return Twins(candidates[top[:, 0]], best - ordinary >= _MARGIN, candidates[top[:, -5:]])
+    # Columns that go together also agree together, so standing out is not enough.
+    is_twin = (best - ordinary >= _MARGIN) & (best >= 0.5 * possible)
+    return Twins(candidates[top[:, 0]], is_twin, candidates[top[:, -5:]])
 
 
 def shared_columns(rows: Table, twins: Table, names: Sequence[str]) -> list[str]:
@@ -73,8 +78,8 @@ def _candidates(rows: Table, table: Table, names: Sequence[str], within: np.ndar
     return within[np.argpartition(-shared[within], MOST_CANDIDATES)[:MOST_CANDIDATES]]
 
 
-def _agreement(rows: Table, among: Table, name: str) -> np.ndarray:
-    """For every pair, the surprise in bits of their agreeing on this column; 0 where they do not."""
+def _agreement(rows: Table, among: Table, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """For every pair, the surprise in bits of their agreeing on this column; and what that is worth to each row."""
     numeric = all(pa.types.is_floating(table.column(name).type) for table in (rows, among))
     ours, theirs = (
         np.nan_to_num(table.column(name).to_numpy(), nan=np.inf) if numeric else hash_column(table, name)
@@ -88,6 +93,11 @@ def _agreement(rows: Table, among: Table, name: str) -> np.ndarray:
     low, high = (first - reach).astype(np.int16), np.maximum(last, first + reach).astype(np.int16)
     agrees = (ranks >= low[:, None]) & (ranks < high[:, None])
     bits = -np.log2(np.maximum(agrees.sum(1), 1) / size).astype(np.float32)
-    if is_text(among.column(name)) and len(np.unique(ordered)) > max(50, size / 20):
-        bits += _MARGIN  # a repeated text or name is enough by itself
-    return agrees * bits[:, None]
+    varied = len(np.unique(ordered)) > max(50, size / 20)
+    if varied and is_text(among.column(name)):
+        bits += 10 * _MARGIN  # a repeated text or name is enough by itself
+    agreement = agrees * bits[:, None]
+    if varied and numeric:  # the very same measurement is rarer still than a close one
+        exact = np.log2(size / np.maximum(last - first, 1)).astype(np.float32) + 2 * (last - first < 5)
+        np.copyto(agreement, exact[:, None], where=(ranks == first[:, None].astype(np.int16)) & (last > first)[:, None])
+    return agreement, bits * agrees.any(1)

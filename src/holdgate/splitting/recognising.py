@@ -60,7 +60,7 @@ def _sharing_values(table: Table, earlier: Table, names: Sequence[str]) -> Table
 def _match_by_unchanged_columns(
     table: Table, unknown: np.ndarray, earlier: Table, lost: np.ndarray, names: Sequence[str]
 ) -> np.ndarray:
-    """Each unknown row's position among the earlier ones, or -1. A few pairs show which columns have kept their values."""
+    """Each unknown row's position among the earlier ones, or -1. A few pairs show which columns are unchanged."""
     nothing = np.full(len(unknown), -1)
     if not names or len(lost) < _FEWEST:
         return nothing

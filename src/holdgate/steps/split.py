@@ -30,7 +30,7 @@ from holdgate.store.registry import Registry
 from holdgate.store.run import Run
 from holdgate.store.seal import CODE
 from holdgate.store.version import Version
-from holdgate.tables.dataset import Dataset, prepare
+from holdgate.tables.dataset import Dataset, code_columns, prepare
 from holdgate.tables.predictions import predictions_for
 from holdgate.tables.sources import ReadContext, origin, read_table
 from holdgate.tables.table import Table, about
@@ -49,7 +49,7 @@ def split(file: ConfigFile, context: ReadContext | None = None, trigger: Trigger
     champion = rivals[CHAMPION].training if rivals else None
 
     with about(source):
-        dataset = prepare(read_table(data, context, [label, *data.key]), config)
+        dataset = prepare(read_table(data, context, code_columns(config)), config)
         warnings, validations = check_data(
             dataset, label, data.key, champion.features if champion else None, data_suites
         )
