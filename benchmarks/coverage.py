@@ -1,6 +1,6 @@
 """Simulate hold-outs whose true metrics are known, and count how often the gate is wrong about them.
 
-Scores are calibrated probabilities from two normal classes. Rules and guards go through the real gate.
+Scores are calibrated probabilities from two normal classes. Rules go through the real gate.
 Run: python benchmarks/coverage.py [REPEATS]
 """
 
@@ -13,10 +13,8 @@ import numpy as np
 from scipy import special
 
 import holdgate
-from holdgate.config import Config
 from holdgate.config.rules import Rule
 from holdgate.gate.claims import rule_claims
-from holdgate.gate.guards import guard_claims
 from holdgate.gate.judging import judge
 from holdgate.metrics.catalogue import BINARY, METRICS
 from holdgate.workflows.predictions import assessment_of
@@ -25,8 +23,6 @@ HOLDOUTS = [(75, 0.15), (75, 0.25), (75, 0.5), *((rows, share) for rows in (500,
 TRUE_AUCS = (0.8, 0.92, 0.98)
 NAMES = [name for name in BINARY if not METRICS[name].is_count and name != "tpr"]
 LIKENESS = 0.8  # the correlation between the noise of two equally good models
-# These rules widen the regression guard.
-GATE = Config(rules=[Rule(metric="recall", min=0), Rule(metric="precision", min=0)])
 
 
 @dataclass(frozen=True)
@@ -35,13 +31,14 @@ class Setting:
     share: float
     auc: float
 
-    def draw(self, rng: np.random.Generator, rows: int) -> dict[str, Any]:
+    def draw(self, rng: np.random.Generator, rows: int, worse_by: float = 0.0) -> dict[str, Any]:
+        """`auc` is the champion's."""
         while min((labels := rng.random(rows) < self.share).sum(), (~labels).sum()) < 10:
             pass
-        gap, noise = np.sqrt(2) * special.ndtri(self.auc), rng.normal(size=(2, rows))
+        gap, noise = np.sqrt(2) * special.ndtri([[self.auc - worse_by], [self.auc]]), rng.normal(size=(2, rows))
         noise[1] = LIKENESS * noise[0] + np.sqrt(1 - LIKENESS**2) * noise[1]
-        own, champion = special.expit(gap * (noise + gap * (labels - 0.5)) + special.logit(self.share))
-        return {"labels": labels, "scores": own, "champion_scores": champion, "cutoff": self.share}
+        challenger, champion = special.expit(gap * (noise + gap * (labels - 0.5)) + special.logit(self.share))
+        return {"labels": labels, "scores": challenger, "champion_scores": champion, "cutoff": self.share}
 
 
 def simulate(setting: Setting, repeats: int) -> dict[str, Any]:
@@ -54,23 +51,16 @@ def simulate(setting: Setting, repeats: int) -> dict[str, Any]:
         for name in NAMES
     ]
     rules = [Rule(**limit, confidence=confidence) for confidence in (0.95, None) for limit in limits]
-    rules.append(Rule(metric="balanced_accuracy", max_worse=0.01))
     covered, claims = [], []
     for _ in range(repeats):
         evaluation = holdgate.evaluate(**setting.draw(rng, setting.rows))
         covered.append([(m := evaluation.find(name)).low <= truth[name] <= m.high for name in NAMES])
-        assessment = assessment_of(evaluation, rules)
-        claims += rule_claims(rules, assessment)
-        claims += [claim for claim in guard_claims(assessment, GATE) if not claim.skipped]
+        claims += rule_claims(rules, assessment_of(evaluation, rules))
     passed = np.array([finding.outcome == "pass" for finding in judge(claims)[0]]).reshape(repeats, -1)
     return {
         "covered": np.mean(covered, 0),
         "confident": passed[:, : len(NAMES)].mean(0),
-        "plain": passed[:, len(NAMES) : -3].mean(0),
-        "point": 1 - passed[:, -3].mean(),
-        "no_skill": 1 - passed[:, -2].mean(),
-        "regression": 1 - passed[:, -1].mean(),
-        "guards": 1 - passed[:, -2:].all(1).mean(),
+        "plain": passed[:, len(NAMES) :].mean(0),
     }
 
 
@@ -86,16 +76,6 @@ def main(repeats: int) -> None:
         NAMES, table["covered"].T, table["confident"].T, table["plain"].T, strict=True
     ):
         print(f"| {name} | {covered.mean():.1%} | {covered.min():.1%} | {confident.max():.1%} | {plain.mean():.0%} |")
-    print(f"\nEqually good retrains blocked, at a true AUC of {' / '.join(map(str, TRUE_AUCS))}:\n")
-    print("| Rows | Positives | Default guards | `regression` alone | Point comparison, 0.01 |\n|--:|--:|--:|--:|--:|")
-    for index, (rows, share) in enumerate(HOLDOUTS):
-        rates = (table[key].reshape(len(HOLDOUTS), -1)[index] for key in ("guards", "regression", "point"))
-        print(
-            f"| {rows:,} | {share:.0%} | "
-            + " | ".join(" / ".join(f"{rate:.1%}" for rate in each) for each in rates)
-            + " |"
-        )
-    print(f"| All | | {table['guards'].mean():.1%} | {table['regression'].mean():.1%} | {table['point'].mean():.1%} |")
 
 
 if __name__ == "__main__":

@@ -3,12 +3,13 @@
 import sys
 import tempfile
 
+from diagnosis import diagnosis
 from in_memory import classes, comparison, core, intervals, report, rules, stored_runs, variants
 from serving import growth, serving
 from whole_process import commands, lake, parsing, training, use_scratch
 
 BENCHMARKS = [core, variants, classes, intervals, comparison, rules, report, stored_runs]
-BENCHMARKS += [serving, growth, commands, parsing, training, lake]
+BENCHMARKS += [serving, growth, commands, parsing, training, diagnosis, lake]
 
 if __name__ == "__main__":
     print("| Work | Target | Measured (holdgate, the other) | Met |\n|---|---|---|---|")

@@ -36,7 +36,10 @@ def key_has_moved(champion: Version, table: Table, key: Sequence[str], features:
 
 def recognise(version: Version, hasher: Hasher, key: Sequence[str], features: Sequence[str]) -> Seen:
     """As `seen_by`; and where there is no key, rows in which some values have changed are known by the rest."""
-    seen = seen_by(version, hasher, key, features)
+    return _recognise_changed(seen_by(version, hasher, key, features), version, hasher.table, features)
+
+
+def _recognise_changed(seen: Seen, version: Version, table: Table, features: Sequence[str]) -> Seen:
     unknown = np.flatnonzero(seen.known_at < 0)
     if seen.by_key or seen.trained is None or min(len(unknown), seen.missing.sum()) < _FEWEST:
         return seen
@@ -44,7 +47,7 @@ def recognise(version: Version, hasher: Hasher, key: Sequence[str], features: Se
         return seen
     lost = np.flatnonzero(seen.missing[: len(earlier)])
     names = [name for name in features if earlier.has(name)]
-    found = _match_by_unchanged_columns(hasher.table, unknown, earlier, lost, names)
+    found = _match_by_unchanged_columns(table, unknown, earlier, lost, names)
     known_at, trained, missing = seen.known_at.copy(), seen.trained.copy(), seen.missing.copy()
     known_at[unknown] = found
     trained[unknown] = found >= seen.holdout_rows
