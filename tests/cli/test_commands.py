@@ -153,7 +153,9 @@ def test_the_demo_promotes_then_rejects_and_leaves_other_airflow_homes_alone(cli
     assert [(run["state"], run["champion"], run["tasks"]["promote"]) for run in runs] == [
         ("success", 1, "success"),
         ("failed", 1, "upstream_failed"),
+        ("failed", 1, "upstream_failed"),
     ]
+    assert runs[2]["result"]["diagnosis"]["causes"][0]["column"] == "worst_perimeter"
     again = cli("demo")
     assert again.code == 0 and "REJECTED" in again.out and not list(tmp_path.glob("mine*"))
 

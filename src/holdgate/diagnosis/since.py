@@ -63,8 +63,9 @@ class Since:
 
     @cached_property
     def earlier(self) -> Rows | None:
-        """The version's rows, or those of its hold-out, which come first; as far as they are still stored."""
-        table = frozen_table(self.version) or frozen_table(self.version, ["holdout"])
+        """The version's rows from the first on: its hold-out, and if that is small, whatever more is still stored."""
+        is_small = self.then.split.holdout < sample_size(self.frozen.table)
+        table = (frozen_table(self.version) if is_small else None) or frozen_table(self.version, ["holdout"])
         return None if table is None else Rows(table, self._truth(table, self.then))
 
     @cached_property

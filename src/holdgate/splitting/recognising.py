@@ -43,11 +43,19 @@ def _recognise_changed(seen: Seen, version: Version, table: Table, features: Seq
     unknown = np.flatnonzero(seen.known_at < 0)
     if seen.by_key or seen.trained is None or min(len(unknown), seen.missing.sum()) < _FEWEST:
         return seen
+    # The hold-out alone often shows that nothing will be found, for a fifth of the reading.
+    enough_held = seen.missing[: seen.holdout_rows].sum() >= _PILOT_ROWS
+    first = frozen_table(version, ["holdout"] if enough_held else ["holdout", "train"])
+    if first is None or not (unchanged := _unchanged_columns(table, unknown, first, seen.missing, features)):
+        return seen
     if (earlier := frozen_table(version)) is None:
         return seen
-    lost = np.flatnonzero(seen.missing[: len(earlier)])
-    names = [name for name in features if earlier.has(name)]
-    found = _match_by_unchanged_columns(table, unknown, earlier, lost, names)
+    # A row that could be on either side is taken to have trained, which is always safe.
+    lost = np.flatnonzero(seen.missing[: len(earlier)])[::-1]
+    places = positions(
+        hash_rows(table, unchanged, exact=False)[unknown], hash_rows(earlier, unchanged, exact=False)[lost]
+    )
+    found = np.where(places < 0, -1, lost[places])
     known_at, trained, missing = seen.known_at.copy(), seen.trained.copy(), seen.missing.copy()
     known_at[unknown] = found
     trained[unknown] = found >= seen.holdout_rows
@@ -60,23 +68,19 @@ def _sharing_values(table: Table, earlier: Table, names: Sequence[str]) -> Table
     return table.take(np.flatnonzero(pd.Index(hash_column(table, names[0])).isin(hash_column(earlier, names[0]))))
 
 
-def _match_by_unchanged_columns(
-    table: Table, unknown: np.ndarray, earlier: Table, lost: np.ndarray, names: Sequence[str]
-) -> np.ndarray:
-    """Each unknown row's position among the earlier ones, or -1. A few pairs show which columns are unchanged."""
-    nothing = np.full(len(unknown), -1)
+def _unchanged_columns(
+    table: Table, unknown: np.ndarray, earlier: Table, missing: np.ndarray, features: Sequence[str]
+) -> list[str]:
+    """Those that a few missing rows share with their twins among the unknown ones, if they tell rows apart."""
+    names, lost = [name for name in features if earlier.has(name)], np.flatnonzero(missing[: len(earlier)])
     if not names or len(lost) < _FEWEST:
-        return nothing
+        return []
     pilot = earlier.take(lost[:: 1 + len(lost) // _PILOT_ROWS])
     twins = find_twins(pilot, table, names, unknown)
     if twins.is_twin.sum() < max(5, len(pilot) / 10):
-        return nothing
-    then, now = pilot.take(np.flatnonzero(twins.is_twin)), table.take(twins.nearest[twins.is_twin])
-    unchanged = shared_columns(then, now, names)
-    ids = hash_rows(earlier, unchanged, exact=False)
-    # What is left must still tell the rows apart nearly as well as all the columns do.
-    if len(pd.unique(ids)) < 0.8 * len(pd.unique(hash_rows(earlier, names, exact=False))):
-        return nothing
-    # A row that could be on either side is taken to have trained, which is always safe.
-    found = positions(hash_rows(table, unchanged, exact=False)[unknown], ids[lost[::-1]])
-    return np.where(found < 0, -1, lost[::-1][found])
+        return []
+    unchanged = shared_columns(
+        pilot.take(np.flatnonzero(twins.is_twin)), table.take(twins.nearest[twins.is_twin]), names
+    )
+    by_those, by_all = (len(pd.unique(hash_rows(earlier, each, exact=False))) for each in (unchanged, names))
+    return unchanged if by_those >= 0.8 * by_all else []
