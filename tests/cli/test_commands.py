@@ -155,7 +155,7 @@ def test_the_demo_promotes_then_rejects_and_leaves_other_airflow_homes_alone(cli
         ("failed", 1, "upstream_failed"),
         ("failed", 1, "upstream_failed"),
     ]
-    assert runs[2]["result"]["diagnosis"]["causes"][0]["column"] == "worst_perimeter"
+    assert runs[2]["result"]["diagnosis"]["causes"][0]["column"] == "worst_area"
     again = cli("demo")
     assert again.code == 0 and "REJECTED" in again.out and not list(tmp_path.glob("mine*"))
 

@@ -12,7 +12,7 @@ from holdgate.store.history import find_run
 from holdgate.store.records.result import Result
 from holdgate.store.registry import Registry
 
-NAME, BROKEN = "breast_cancer", "worst_perimeter"
+NAME, BROKEN = "breast_cancer", "worst_area"
 BAD_MODEL = "\nmodel:\n  estimator: sklearn.linear_model.LogisticRegression\n  params: {C: 0.0003}\n"
 
 

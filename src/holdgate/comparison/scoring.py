@@ -39,7 +39,7 @@ class Scorer:
         outputs = self.model.outputs(table)
         if self.blind_to:
             scores = self.scores(table)
-            outputs["prediction"] = np.array(self.model.card.outputs, object)[self.model.choose(scores)]
+            outputs["prediction"] = np.array(self.model.card.outputs, object)[self.model.card.choose(scores)]
             for name, column in zip(outputs.columns[1:], scores.T, strict=False):
                 outputs[name] = column
         return outputs

@@ -38,7 +38,7 @@ def broken_columns(since: Since) -> list[Cause]:
     def matters(names: Sequence[str], price: Price) -> bool:
         # A column with no bearing on the label can seem to cost a little by chance.
         informative = any(strength(np.array(since.profile.columns[name].with_label or [[0]])) for name in names)
-        return price.proven or (informative and price.plausible)
+        return price.evident or (informative and price.plausible)
 
     causes = []
     for name, cost in _harmful(since, list(found), price, matters):

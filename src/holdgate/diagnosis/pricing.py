@@ -14,7 +14,7 @@ from holdgate.comparison.scoring import Scorer, with_columns
 from holdgate.diagnosis.rows import Rows
 from holdgate.metrics.evidence import InMemory
 from holdgate.metrics.measurement import TOLERANCE, Measurement
-from holdgate.metrics.measuring import measure
+from holdgate.metrics.measuring import Request, measure
 from holdgate.metrics.predictions import Output, Predictions
 from holdgate.store.records.card import Card
 from holdgate.tables.table import Table
@@ -30,14 +30,20 @@ class Price(NamedTuple):
 
     cost: float
     se: float = 0.0
+    spoils_decisions: bool = False  # shifted scores may rank as well as before, and yet fall across the cutoff
 
     @property
     def proven(self) -> bool:
         return self.cost >= TOLERANCE and self.cost > 2.5 * self.se
 
     @property
-    def plausible(self) -> bool:
+    def evident(self) -> bool:
         """Enough where the data is plainly broken, and only the harm is in doubt."""
+        return self.spoils_decisions or (self.cost >= TOLERANCE / 2 and self.cost > 2 * self.se)
+
+    @property
+    def plausible(self) -> bool:
+        """Enough where, besides, the column is known to bear on the label."""
         return self.cost + 1.5 * self.se >= TOLERANCE / 2
 
 
@@ -49,7 +55,9 @@ def as_predictions(card: Card, truth: np.ndarray, *scores: np.ndarray, group: np
     """Each of the scores has a column for each of the card's outputs."""
     positive = card.outputs.index(card.positive) if card.positive in card.outputs else None
     scored = [] if card.score_kind == "none" else range(len(card.outputs)) if positive is None else [positive]
-    outputs = [Output(each.argmax(1), {code: each[:, code].astype(float) for code in scored}, None) for each in scores]
+    outputs = [
+        Output(card.choose(each), {code: each[:, code].astype(float) for code in scored}, None) for each in scores
+    ]
     return Predictions(card.outputs, positive, truth, outputs, group=group)
 
 
@@ -60,10 +68,12 @@ def headline_of(predictions: Predictions, intervals: bool = True) -> Measurement
 def price_between(
     card: Card, truth: np.ndarray, damaged: np.ndarray, sound: np.ndarray, group: np.ndarray | None = None
 ) -> Price:
-    change = headline_of(as_predictions(card, truth, damaged, sound, group=group)).change
-    if change is None or math.isnan(change.value + change.se):
+    predictions = as_predictions(card, truth, damaged, sound, group=group)
+    evaluation = measure(InMemory(predictions), [headline_request(predictions), Request("balanced_accuracy")])
+    change, decisions = evaluation.headline.change, evaluation.measurements[-1].change
+    if change is None or decisions is None or math.isnan(change.value + change.se):
         return Price(0.0)
-    return Price(-change.value, change.se)
+    return Price(-change.value, change.se, -decisions.value > max(2 * TOLERANCE, 2.5 * decisions.se))
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Model:
 
     def predict(self, data: Any) -> np.ndarray:
         """Labels, by the cutoff that the model was judged with."""
-        return self._labels[self.choose(self._scores_of(data))]
+        return self._labels[self.card.choose(self._scores_of(data))]
 
     def predict_proba(self, data: Any) -> np.ndarray:
         if self.card.score_kind != "probability":
@@ -75,16 +75,10 @@ class Model:
     def outputs(self, table: Table, notes: list[str] | None = None) -> pd.DataFrame:
         """`prediction`, then `score_CLASS` for each class if the model gives scores."""
         scores = self.scores(table, notes)
-        frame = pd.DataFrame({"prediction": np.array(self.card.outputs, object)[self.choose(scores)]})
+        frame = pd.DataFrame({"prediction": np.array(self.card.outputs, object)[self.card.choose(scores)]})
         if self.card.score_kind == "none":
             return frame
         return frame.join(pd.DataFrame(scores, columns=[f"score_{name}" for name in self.card.outputs]))
-
-    def choose(self, scores: np.ndarray) -> np.ndarray:
-        if self.card.positive is None or self.card.cutoff is None:
-            return scores.argmax(1)
-        positive = self.card.outputs.index(self.card.positive)
-        return np.where(scores[:, positive] >= self.card.cutoff, positive, 1 - positive)
 
     def read(self, source: Source, context: ReadContext, others: Sequence[str] = (), to_predict: bool = True) -> Table:
         """A source that should have the model's columns, and `others`."""

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+import numpy as np
+
 from holdgate.config.schema import ColumnKind
 from holdgate.record import Record
 from holdgate.store.records.stored import Document, Stored
@@ -40,6 +42,13 @@ class Card(Stored):
     @property
     def saved_with(self) -> str:
         return f"It was saved with {', '.join(map(' '.join, self.libraries.items()))}."
+
+    def choose(self, scores: np.ndarray) -> np.ndarray:
+        """Each row's predicted class, as a position in `outputs`."""
+        if self.positive is None or self.cutoff is None:
+            return scores.argmax(1)
+        positive = self.outputs.index(self.positive)
+        return np.where(scores[:, positive] >= self.cutoff, positive, 1 - positive)
 
     @classmethod
     def from_format_1(cls, document: Document) -> Document:
