@@ -210,9 +210,10 @@ def test_near_copies_ask_for_a_group_which_then_cures_them(project):
     assert project.run(visits, {"key": "visit"}, split={"group": "customer"}, **RANKED)["version"] == 1
 
 
-def test_a_minority_of_copies_under_keys_of_their_own_is_kept_out_of_the_holdout(project):
+@pytest.mark.parametrize("split", [{}, {"group": "shop"}])
+def test_a_minority_of_copies_under_keys_of_their_own_is_kept_out_of_the_holdout(project, split):
     frame = join(OLD[:1500], OLD[:300].assign(customer=OLD.customer + "b", noise=0.5))
-    result = project.run(frame, **RANKED)
+    result = project.run(frame.assign(shop=np.arange(1800) // 2), {"ignore": ["shop"]}, split=split, **RANKED)
     assert result["version"] == 1 and "where they have a near copy" in result["notes"][-1]
     holdout, train = (project.side(result, side).customer.str.rstrip("b") for side in ("holdout", "train"))
     assert not set(holdout) & set(train)
@@ -253,3 +254,53 @@ def test_a_champion_that_no_longer_loads_is_priced_by_its_profile(retrain):
     retrain(OLD)
     Registry().champion("churn").folder.remove("model.skops")
     assert retrain(join(OLD, NEW.assign(spend=0)))["diagnosis"]["causes"][0]["effect"] < -0.02
+
+
+@pytest.mark.parametrize("frame", [inverted(GROWN), join(OLD, inverted(NEW))], ids=["known rows", "new rows"])
+@pytest.mark.parametrize("hindrance", ["no model", "no column"])
+def test_labels_are_checked_when_the_champion_cannot_be_scored(retrain, frame, hindrance):
+    retrain(OLD)
+    if hindrance == "no model":
+        Registry().champion("churn").folder.remove("model.skops")
+    result = retrain(frame.drop(columns="noise") if hindrance == "no column" else frame)
+    assert result["diagnosis"]["causes"][0]["column"] == "churned"
+
+
+def test_an_accepted_change_hides_neither_a_larger_one_nor_another_kind(retrain, cli):
+    def gappy(frame, share):
+        return frame.assign(calls=frame.calls.mask(chance(frame, share)))
+
+    accepted = join(OLD, gappy(NEW, 0.4))
+    cli("promote", "churn", retrain(accepted)["run"], "--reason", "some calls are not logged")
+    assert "'calls' is empty" in retrain(join(accepted, gappy(WINDOW[:800], 1)))["reason"]
+    assert "looks inverted" in retrain(join(accepted, inverted(gappy(WINDOW[:800], 0.4))))["reason"]
+
+
+def test_inverted_labels_are_known_though_one_class_is_spelt_anew(retrain):
+    assert "is inverted" in retrain(inverted(GROWN).replace("no", "stayed"))["reason"]
+
+
+def test_gaps_add_up_over_batches_too_small_to_judge(retrain):
+    verdicts = [retrain(join(OLD, NEW[:rows].assign(calls=None)))["verdict"] for rows in (15, 30)]
+    assert verdicts == ["approved", "inconclusive"]
+
+
+def test_classes_that_are_merged_or_spelt_anew(project):
+    def graded(frame):
+        return frame.assign(churned=frame.churned.where(frame.tenure > 15, "new").where(frame.tenure < 60, "old"))
+
+    keys = {"data": {"positive": None}, "rules": [{"metric": "roc_auc_macro", "min": 0.5}]}
+    project.run(old := graded(OLD[:900]), **keys)
+    respelt = graded(NEW[:300]).assign(churned=lambda frame: frame.churned + "_x")
+    for frame in (old.replace("new", "old"), join(old, respelt)):
+        assert project.run(frame, **keys)["diagnosis"]["causes"][0]["column"] == "churned"
+
+
+def test_by_time_a_period_may_leave_the_holdout_and_a_class_may_be_only_there(project):
+    frame = OLD.assign(day=range(2500), month=lambda f: "m" + (f.day // 250).astype(str))
+    frame["churned"] = frame.churned.where(frame.tenure > 15, "new").mask(
+        (frame.day > 1900) & (frame.tenure > 66), "old"
+    )
+    rules = [{"metric": "accuracy", "min": 0.3, "by": "month"}]
+    keys = {"data": {"positive": None, "ignore": ["month"]}, "split": {"time": "day"}, "rules": rules}
+    assert [project.run(frame[:rows], **keys)["version"] for rows in (2000, 2500)] == [1, 2]

@@ -181,6 +181,8 @@ def test_a_key_that_is_only_a_row_number_is_noticed(project):
     first = project.run(customers().assign(id=range(600)), {"key": "id"})
     second = project.run(customers()[::-1].assign(id=range(600)), {"key": "id"})
     assert "does not identify the same rows" in second["warnings"][0] and second["version"] == 2
+    appended = pd.concat([customers()[::-1], customers(50, first=600)]).assign(id=range(650))
+    assert project.run(appended, {"key": "id"})["split"]["holdout"] == 130
     assert set(project.side(second, "holdout").customer) == set(project.side(first, "holdout").customer)
 
 

@@ -59,19 +59,20 @@ def _against_rivals(run: Run, holdout: Holdout, scoring: ScoringRecord, facts: T
             )
     assessment.warnings = [each.caveat for each in compared.values() if each.caveat]
 
-    ignored = ignored_among(list(champion.training.features), record.config)
-    if ignored:
+    if ignored := ignored_among(list(champion.training.features), record.config):
         evaluation.notes.append(f"The champion is scored without {listing(ignored)}, which the config now ignores.")
-    elif not compared[champion].caveat:  # it was scored on today's rows, which may flatter it
+    if not compared[champion].caveat:  # it was scored on today's rows, which may flatter it
         facts.drift = None if record.champion_by_key else holdout.champion_on_new_rows(champion)
         assessment.warnings += filter(None, [None if scoring.causes else fall_since_promotion(evaluation, champion)])
     facts.withdrawn = max((version.version for version in record.withdrawn if holdout.repeats(version)), default=None)
-    facts.vanished = _vanished(figures_at_promotion(champion), evaluation)
+    facts.vanished = [
+        place for place in _vanished(figures_at_promotion(champion), evaluation) if not holdout.only_aged(place)
+    ]
     with suppress(HoldgateError):
         facts.earlier_warnings = Run(champion.name, champion.run).folder.load(Result).warnings
 
     baseline = versions.get(BASELINE, champion)
-    if not (ignored or "regression" in record.config.waive or _clearly_better(compared[baseline].evaluation)):
+    if not ("regression" in record.config.waive or _clearly_better(compared[baseline].evaluation)):
         assessment.baseline = baseline.version
     return assessment
 

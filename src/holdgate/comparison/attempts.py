@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+import pandas as pd
+
 from holdgate.errors import HoldgateError
 from holdgate.store.records.result import Outcome, Result, Verdict
 from holdgate.store.records.run import RunKind
@@ -29,7 +31,15 @@ def failed_before(run: Run) -> list[str]:
 
 
 def _is_another_try(earlier: Run, run: Run) -> bool:
-    return earlier.training.data_hash == run.training.data_hash and _settings(earlier) == _settings(run)
+    """With the same seeds, other values in the same rows are a mended table."""
+    if _settings(earlier) != _settings(run):
+        return False
+    if earlier.training.data_hash == run.training.data_hash:
+        return True
+    if (earlier.config.split, earlier.config.model) == (run.config.split, run.config.model):
+        return False
+    then, now = (each.folder.read_table("holdout_ids.parquet", ["id"])["id"].to_numpy() for each in (earlier, run))
+    return bool(pd.Index(now).isin(then).mean() >= 0.95)
 
 
 def _settings(run: Run) -> list[object]:

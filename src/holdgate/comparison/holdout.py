@@ -1,6 +1,7 @@
 """A run's hold-out, measured beside past champions in the fairest way that can be had."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,9 @@ from holdgate.comparison.unpaired import compare_unpaired
 from holdgate.config import Config
 from holdgate.errors import InputError
 from holdgate.metrics.evaluation import Evaluation
-from holdgate.metrics.measurement import MIN_ROWS, TOLERANCE
+from holdgate.metrics.labels import label_key
+from holdgate.metrics.measurement import MIN_ROWS, TOLERANCE, Place
+from holdgate.metrics.predictions import cross
 from holdgate.store.records.assessment import Drift
 from holdgate.store.run import Run
 from holdgate.store.version import Version
@@ -87,6 +90,19 @@ class Holdout:
         ):
             return None
         return Drift(metric=then.metric, now=now.value, then=then.value, spread=spread)
+
+    def only_aged(self, place: Place) -> bool:
+        """Whether a slice has left a hold-out of the newest rows only to join the training rows."""
+        _, _, by, name = place
+        return bool(self._config.split.time) and label_key(name) in self._training_slices.get(by or "", ())
+
+    @cached_property
+    def _training_slices(self) -> dict[str, set[str]]:
+        table = Table(self._run.folder.read_table("train.parquet"))
+        return {
+            by: set(map(label_key, cross(by, list(map(table.series, columns)), len(table)).names))
+            for by, columns in self._config.slicings.items()
+        }
 
     def _on_stored_predictions(self, version: Version) -> Evaluation | None:
         judged_at = self._judged_at(version)

@@ -1,15 +1,12 @@
 """Past champions: which to compare with, and what they scored."""
 
 import math
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from holdgate.comparison.scoring import ignored_among
 from holdgate.config import Config
 from holdgate.config.rules import BASELINE, CHAMPION, EACH, Rule
-from holdgate.errors import HoldgateError
 from holdgate.metrics.evaluation import Evaluation
 from holdgate.metrics.labels import label_key
 from holdgate.store.records.assessment import Assessment
@@ -57,11 +54,7 @@ def _baseline_of(champion: Version, registry: Registry, config: Config) -> Versi
     number = None if overridden else champion.folder.load(Assessment).baseline
     if number is None or number in registry.withdrawn(config.name):
         return None
-    baseline = registry.versions(config.name)[number]
-    with suppress(HoldgateError):
-        if not ignored_among(list(baseline.training.features), config):
-            return baseline
-    return None
+    return registry.versions(config.name)[number]
 
 
 def _merit(rule: Rule, figures: Evaluation) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from holdgate.comparison.scoring import with_columns
 from holdgate.diagnosis.detached import find_detached
-from holdgate.diagnosis.pricing import PRICED_ROWS, Price, price_between
+from holdgate.diagnosis.pricing import Price, price_between
 from holdgate.diagnosis.profile import WATCHED
 from holdgate.diagnosis.relations import crosstab, retention, strength
 from holdgate.diagnosis.rows import sample_size, spread
@@ -41,29 +41,36 @@ def broken_columns(since: Since) -> list[Cause]:
         return price.evident or (informative and price.plausible)
 
     causes = []
-    for name, cost in _harmful(since, list(found), price, matters):
+    for name, harm in _harmful(since, list(found), price, matters):
         sign, rows = found[name]
         count, where = since.where(sign.share, rows)
-        causes.append(_cause(since, name, sign.kind, count, cost, f"{sign.words} {where}"))
-        causes[-1].in_new_rows = len(rows) < len(since.today)
+        causes.append(_cause(since, name, sign.kind, count, harm, f"{sign.words} {where}"))
+        if len(rows) < len(since.today):
+            causes[-1].share_of_new_rows = sign.share
     return causes
 
 
 def spoilt_columns(since: Since, tolerance: float = 0.0) -> list[Cause]:
     """Those whose values in known rows have changed for the worse: the model does better with the old ones."""
-    held = since.paired[since.known_at[since.paired] < since.then.split.holdout]
-    if not (since.changed and since.trial and since.earlier and len(held) >= FEWEST_ROWS):
+    if not (since.changed and since.trial and since.earlier and len(since.judged) >= FEWEST_ROWS):
         return []
-    rows, scorer = since.today.balanced(PRICED_ROWS, held), since.trial.scorer
-    now, then = since.today.take(rows), since.earlier.take(since.known_at[rows])
-    try:
-        as_it_is = scorer.scores(now.table)
-    except HoldgateError:  # a column is gone or unreadable, which is a sign of its own
-        return []
+    scorer, now, then = (
+        since.trial.scorer,
+        since.today.take(since.judged),
+        since.earlier.take(since.known_at[since.judged]),
+    )
+    # A column that is gone or of another type has a sign of its own, and must not hide the others.
+    changed = [name for name in since.changed if now.table.has(name) and _same_kind(since, name)]
+
+    def scores(restored: Sequence[str]) -> np.ndarray:
+        return scorer.scores(
+            with_columns(then.table, {name: now.table.column(name) for name in changed if name not in restored})
+        )
+
+    as_it_is = scores([])
 
     def price(names: Sequence[str]) -> Price:
-        restored = with_columns(now.table, {name: then.table.column(name) for name in names})
-        return price_between(scorer.model.card, now.truth, as_it_is, scorer.scores(restored))
+        return price_between(scorer.model.card, now.truth, as_it_is, scores(names))
 
     def matters(names: Sequence[str], price: Price) -> bool:
         if len(names) == 1 and _lost_its_meaning(since, names[0]):
@@ -71,11 +78,15 @@ def spoilt_columns(since: Since, tolerance: float = 0.0) -> list[Cause]:
         return price.proven and price.cost > tolerance
 
     causes, known = [], int((since.known_at >= 0).sum())
-    for name, cost in _harmful(since, list(since.changed), price, matters):
+    for name, harm in _harmful(since, changed, price, matters):
         count = round(since.changed[name] * known)
         words = f"has changed for the worse in {counted(count, 'row')} since version {since.version.version}"
-        causes.append(_cause(since, name, "changed", count, cost, words))
+        causes.append(_cause(since, name, "changed", count, harm, words))
     return causes
+
+
+def _same_kind(since: Since, name: str) -> bool:
+    return since.now.features.get(since.today.table.find(name)) == since.profile.columns[name].kind
 
 
 def _lost_its_meaning(since: Since, name: str) -> bool:
@@ -117,22 +128,24 @@ def _harmful(
     names: Sequence[str],
     price: Callable[[Sequence[str]], Price],
     matters: Callable[[Sequence[str], Price], bool],
-) -> Iterator[tuple[str, float]]:
+) -> Iterator[tuple[str, Price]]:
     """Columns that stand in for one another may matter only together. They then share the cost."""
     columns = since.profile.columns
     likeliest = sorted(names, key=lambda name: (-columns[name].reliance, not columns[name].with_label))[:WATCHED]
     prices = {name: price([name]) for name in likeliest}
     if alone := [name for name in likeliest if matters([name], prices[name])]:
-        yield from ((name, prices[name].cost) for name in alone)
+        yield from ((name, prices[name]) for name in alone)
     elif len(names) > 1 and (together := price(names)).proven and matters(names, together):
         yield from (
-            (name, together.cost / len(names)) for name in sorted(likeliest, key=lambda name: -prices[name].cost)
+            (name, Price(together.cost / len(names))) for name in sorted(likeliest, key=lambda name: -prices[name].cost)
         )
 
 
-def _cause(since: Since, name: str, kind: str, rows: int, cost: float, words: str) -> Cause:
+def _cause(since: Since, name: str, kind: str, rows: int, price: Price, words: str) -> Cause:
     table = since.today.table
     if not table.has(name):
-        return Cause(kind=kind, column=name, rows=rows, effect=-cost, text=f"column {name!r} is missing")
+        return Cause(kind=kind, column=name, rows=rows, effect=-price.cost, text=f"column {name!r} is missing")
     name = table.find(name)
-    return Cause(kind=kind, column=name, rows=rows, effect=-cost, text=f"column {name!r} {words}")
+    if price.at_cutoff > 2 * price.cost:
+        words += f", which lowers balanced accuracy by {price.at_cutoff:.2f}"
+    return Cause(kind=kind, column=name, rows=rows, effect=-price.cost, text=f"column {name!r} {words}")

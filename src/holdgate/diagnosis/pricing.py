@@ -30,7 +30,7 @@ class Price(NamedTuple):
 
     cost: float
     se: float = 0.0
-    spoils_decisions: bool = False  # shifted scores may rank as well as before, and yet fall across the cutoff
+    at_cutoff: float = 0.0  # a clear loss of balanced accuracy: shifted scores may rank well and yet cross the cutoff
 
     @property
     def proven(self) -> bool:
@@ -39,7 +39,7 @@ class Price(NamedTuple):
     @property
     def evident(self) -> bool:
         """Enough where the data is plainly broken, and only the harm is in doubt."""
-        return self.spoils_decisions or (self.cost >= TOLERANCE / 2 and self.cost > 2 * self.se)
+        return self.at_cutoff > 0 or (self.cost >= TOLERANCE / 2 and self.cost > 2 * self.se)
 
     @property
     def plausible(self) -> bool:
@@ -73,7 +73,8 @@ def price_between(
     change, decisions = evaluation.headline.change, evaluation.measurements[-1].change
     if change is None or decisions is None or math.isnan(change.value + change.se):
         return Price(0.0)
-    return Price(-change.value, change.se, -decisions.value > max(2 * TOLERANCE, 2.5 * decisions.se))
+    is_clear = -decisions.value > max(2 * TOLERANCE, 2.5 * decisions.se)
+    return Price(-change.value, change.se, -decisions.value if is_clear else 0.0)
 
 
 @dataclass(frozen=True)

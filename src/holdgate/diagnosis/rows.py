@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from holdgate.metrics.labels import encode, position
+from holdgate.metrics.labels import encode
 from holdgate.store.records.run import TrainingRecord
 from holdgate.tables.table import Table
 
@@ -52,8 +52,7 @@ def spread(rows: np.ndarray, most: int) -> np.ndarray:
 def truth_under(table: Table, record: TrainingRecord, outputs: Sequence[str], positive: str | None) -> np.ndarray:
     """The labels of a run's table as positions in some model's outputs."""
     labels = encode(table.series(str(record.config.data.label)))
-    if record.positive and positive and all(position(name, outputs) is None for name in record.classes):
-        # Both classes are spelt anew, and have only which is positive in common.
+    if record.positive and positive and len(outputs) == 2:  # two classes may be spelt anew
         negative = next(name for name in record.classes if name != record.positive)
         outputs = [record.positive if name == positive else negative for name in outputs]
     return labels.under(outputs).astype(np.intp)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from holdgate.comparison.rivals import stored_predictions
 from holdgate.comparison.scoring import Scorer, ignored_among
 from holdgate.diagnosis.pricing import PRICED_ROWS, Trial
 from holdgate.diagnosis.profile import build_profile
@@ -14,6 +15,7 @@ from holdgate.diagnosis.values import differs, read_values
 from holdgate.errors import HoldgateError
 from holdgate.splitting.frozen import FrozenRows, read_frozen
 from holdgate.splitting.seen import frozen_table
+from holdgate.store.records.card import Card
 from holdgate.store.records.profile import Profile
 from holdgate.store.records.run import TrainingRecord
 from holdgate.store.run import Run
@@ -87,6 +89,29 @@ class Since:
     def paired(self) -> np.ndarray:
         """Today's rows whose earlier values are at hand."""
         return np.flatnonzero((self.known_at >= 0) & (self.known_at < len(self.earlier or ())))
+
+    @cached_property
+    def judged(self) -> np.ndarray:
+        """Enough of those to price a change on: ones that the version was judged on, with classes that it knows."""
+        held = self.paired[self.known_at[self.paired] < self.then.split.holdout]
+        return self.today.balanced(
+            PRICED_ROWS, held[self.earlier.truth[self.known_at[held]] >= 0] if self.earlier else held
+        )
+
+    @cached_property
+    def card(self) -> Card:
+        return self.scorer.model.card if self.scorer else self.version.folder.load(Card)
+
+    @cached_property
+    def stored_scores(self) -> np.ndarray | None:
+        """What it made of its own hold-out."""
+        try:
+            outputs, classes = stored_predictions(self.version), self.card.outputs
+        except HoldgateError:
+            return None
+        if self.card.score_kind == "none":
+            return outputs[["prediction"]].to_numpy() == np.array(classes, object)
+        return outputs[[f"score_{name}" for name in classes]].to_numpy()
 
     @cached_property
     def changed(self) -> dict[str, float]:

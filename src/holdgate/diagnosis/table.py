@@ -65,7 +65,8 @@ def lost_class(since: Since) -> list[Cause]:
     """The known rows of one class have gone, while those of another have stayed."""
     if not since.earlier or not len(since.paired):
         return []
-    truth, stayed = since.earlier.truth, _stayed(since)
+    learnt = since.earlier.truth >= 0
+    truth, stayed = since.earlier.truth[learnt], _stayed(since)[learnt]
     rows = np.bincount(truth)
     kept = np.bincount(truth, stayed) / np.maximum(rows, 1)
     judged = np.flatnonzero(rows >= 20)

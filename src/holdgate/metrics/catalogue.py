@@ -35,6 +35,11 @@ def find_metric(name: str) -> Metric:
     raise InputError(f"unknown metric {name!r}. {hint}")
 
 
+def chance_level(headline: str, classes: int) -> float:
+    """What guessing scores."""
+    return 1 / max(classes, 2) if headline == "balanced_accuracy" else 0.5
+
+
 def headline_metric(measured: Container[str]) -> str:
     """The one figure that stands for a model."""
     return next((name for name in HEADLINES if name in measured), HEADLINES[-1])

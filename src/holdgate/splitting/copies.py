@@ -33,6 +33,7 @@ def part_copies(config: Config, dataset: Dataset, truth: np.ndarray, sides: Side
     pairs = table.take(ours), table.take(theirs)
     ids = hash_rows(table, shared_columns(*pairs, features), exact=False) + truth.astype(np.uint64)
     copied = sides.held & pd.Index(ids).isin(ids[training])
+    copied = sides.held & pd.Index(sides.units).isin(sides.units[copied])  # a group moves as one
     found_all = copied[ours].mean() > 0.7 and copied[pilot[~twins.is_twin]].sum() <= len(ours) / 2
     if found_all and copied.sum() < len(holdout) / 2 and config.model.trained_here:
         return replace(sides, held=sides.held & ~copied), NearCopies(rows=copied.sum(), moved=True)

@@ -16,9 +16,12 @@ _PILOT_ROWS = 100
 _FEWEST = 10
 
 
-def key_has_moved(champion: Version, table: Table, key: Sequence[str], features: Sequence[str]) -> bool:
-    """Whether rows that the champion had are here under other keys, as when the key is a row number."""
-    earlier = frozen_table(champion, ["holdout"]) if key else None
+def key_has_moved(version: Version, table: Table, key: Sequence[str], features: Sequence[str]) -> bool:
+    """Whether rows that the version had are here under other keys, as when the key is a row number."""
+    record = version.training
+    if record.identity.by_values and record.config.data.key == list(key):  # it had already, and may again
+        return True
+    earlier = frozen_table(version, ["holdout"])
     if earlier is None or not earlier.has(*key):
         return False
     names = most_varied(earlier, [name for name in features if earlier.has(name)])

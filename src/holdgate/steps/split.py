@@ -1,5 +1,6 @@
 """Step 1: read and check the data, deal its rows, and freeze them with the config, the code and the champion."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -59,7 +60,7 @@ def split(file: ConfigFile, context: ReadContext | None = None, trigger: Trigger
 
     hasher = Hasher(dataset.table, label)
     imported_ids, import_warning = imported_training_ids(config, context, hasher)
-    identifying, key_warning = _with_a_sound_key(config, dataset, rivals.get(CHAMPION))
+    identifying, key_warning = _with_a_sound_key(config, dataset, rivals.values())
     key, features = identifying.data.key, list(dataset.features)
     seen = {rival.version: recognise(rival, hasher, key, features) for rival in rivals.values()}
     with about(source):
@@ -114,12 +115,11 @@ def _freeze_model(run: Run, config: Config, context: ReadContext) -> bytes:
     return code + origin_of(config.model).freeze(run, config.model, context)
 
 
-def _with_a_sound_key(config: Config, dataset: Dataset, champion: Version | None) -> tuple[Config, list[str]]:
+def _with_a_sound_key(config: Config, dataset: Dataset, rivals: Iterable[Version]) -> tuple[Config, list[str]]:
     """Without its key, and with a warning, if that does not identify the same rows as before."""
     key = config.data.key
-    if not (
-        champion and config.model.trained_here and key_has_moved(champion, dataset.table, key, list(dataset.features))
-    ):
+    moved = (key_has_moved(rival, dataset.table, key, list(dataset.features)) for rival in rivals)
+    if not (key and config.model.trained_here and any(moved)):
         return config, []
     warning = f"the key {listing(key)} does not identify the same rows as before, so rows are known by their values"
     return config.model_copy(update={"data": config.data.model_copy(update={"key": []})}), [warning]

@@ -6,6 +6,7 @@ from holdgate.config.rules import Rule
 from holdgate.errors import counted
 from holdgate.gate.claims import Check, Claim, rows_to_settle, shown
 from holdgate.gate.overall import BLAME_THE_CUTOFF, overall_metrics
+from holdgate.metrics.catalogue import chance_level
 from holdgate.metrics.measurement import MIN_ROWS
 from holdgate.store.records.assessment import Assessment
 from holdgate.store.records.result import Observation
@@ -18,8 +19,8 @@ def claim(assessment: Assessment, rules: Sequence[Rule]) -> Claim:
     metric, ranking = overall_metrics(evaluation, rules)[0], evaluation.headline
     if (m := evaluation.find(metric)) is None:
         return Claim([Check.impossible(f"{metric} was not measured")])
-    by_classes, name = metric == "balanced_accuracy", metric.replace("balanced_", "balanced ")
-    chance = 1 / max(2, sum(rows > 0 for rows in evaluation.class_rows)) if by_classes else 0.5
+    name = metric.replace("balanced_", "balanced ")
+    chance = chance_level(metric, sum(rows > 0 for rows in evaluation.class_rows))
     low, high = m.bounds(0.05)
     point, assured = m.value - chance - _STRICTLY, low - chance - _STRICTLY
     finding = f"{name} is undefined: {m.cause}"

@@ -1,4 +1,4 @@
-"""Trying seeds until one passes would promote luck. What failed before on the same data must now be proven."""
+"""Trying seeds until one passes would promote luck. What failed before on the same hold-out must now be proven."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ def claim(assessment: Assessment, rules: Sequence[Rule]) -> Claim | None:
     claims = [proof for asked, proof in pairs if asked.subject.rule in failed]
     if "regression" in failed:
         claims.append(regression.claim(assessment, rules))
-    advice = "a run with the same data and settings, seeds aside, was rejected for this, so it must now be proven"
+    advice = "a run with the same hold-out and settings, seeds aside, was rejected for this, so it must now be proven"
     # Failing is the rule's own business.
     checks = [
         replace(check, possible=0, best_case=0, comfort=0, advice=advice) for each in claims for check in each.checks

@@ -13,7 +13,7 @@ class Cause(Record):
     rows: int
     effect: float | None  # in points of the headline metric
     text: str
-    in_new_rows: bool = False  # only, beside older rows that are sound
+    share_of_new_rows: float = 0.0  # where only those are hit, beside older rows that are sound
 
     @property
     def signature(self) -> str:

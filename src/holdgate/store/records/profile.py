@@ -31,4 +31,5 @@ class Profile(Stored):
     distinct: float  # the share of rows that have no copy
     exact_spelling: bool  # the model tells "North" from "north"
     columns: dict[str, ColumnProfile]
-    accepted: list[str] = Field(default_factory=list)  # changes that a person let through, and that are still going on
+    # Changes that a person let through and that are still going on, each with the share of new rows that it hit.
+    accepted: dict[str, float] = Field(default_factory=dict)
