@@ -1,7 +1,8 @@
 PYTHON ?= python3
 SERVICES := .venv-services
+LOWEST := .venv-lowest
 
-.PHONY: demo test lint test-services stress bench simulate up lock
+.PHONY: demo test test-lowest lint test-services stress bench simulate up lock
 
 demo: .venv/ready
 	.venv/bin/holdgate demo
@@ -9,13 +10,16 @@ demo: .venv/ready
 test: .venv/ready
 	.venv/bin/pytest -n 2 --dist loadfile
 
+test-lowest: $(LOWEST)/ready
+	$(LOWEST)/bin/pytest -n 2 --dist loadfile
+
 lint: .venv/ready
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-# Needs PostgreSQL, Redis, SeaweedFS, Chromium, Java and docker-compose: see docs/development.md.
+# Needs PostgreSQL, MariaDB, Redis, SeaweedFS, Chromium, Java and docker-compose: see docs/development.md.
 test-services: $(SERVICES)/ready
 	$(SERVICES)/bin/pytest -o addopts=--import-mode=importlib tests/services
 
@@ -37,7 +41,8 @@ up: .env
 
 .venv/ready: requirements.txt pyproject.toml
 $(SERVICES)/ready: requirements/services.txt pyproject.toml
-.venv/ready $(SERVICES)/ready:
+$(LOWEST)/ready: requirements/lowest.txt pyproject.toml
+.venv/ready $(SERVICES)/ready $(LOWEST)/ready:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --no-deps -r $(filter %.txt,$^)
 	$(@D)/bin/python -m pip install --quiet --no-deps --editable .
@@ -51,3 +56,4 @@ lock:
 	$(COMPILE) -c requirements/services.txt --group test -o requirements.txt
 	$(COMPILE) -c requirements/services.txt --extra postgres --extra s3 --extra mlflow --group cluster -o requirements/image.txt
 	$(COMPILE) -c requirements/services.txt --group bench -o requirements/bench.txt
+	$(COMPILE) --resolution lowest-direct | $(COMPILE) -c - --group test -o requirements/lowest.txt
