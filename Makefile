@@ -56,4 +56,5 @@ lock:
 	$(COMPILE) -c requirements/services.txt --group test -o requirements.txt
 	$(COMPILE) -c requirements/services.txt --extra postgres --extra s3 --extra mlflow --group cluster -o requirements/image.txt
 	$(COMPILE) -c requirements/services.txt --group bench -o requirements/bench.txt
-	$(COMPILE) --resolution lowest-direct | $(COMPILE) -c - --group test -o requirements/lowest.txt
+	rm -f requirements/lowest.txt
+	$(COMPILE) --resolution lowest-direct --group lowest | $(COMPILE) -c - --group test -o requirements/lowest.txt

@@ -1,15 +1,13 @@
 # One machine:    docker compose up
-# Celery and S3:  COMPOSE_PROFILES=cluster docker compose up
-# Secrets come from .env, which `holdgate init` (or `make .env`) generates.
+# Celery and S3:  docker compose --profile cluster up
+# Secrets come from .env, which `holdgate init` (or `make .env`) generates. Whatever you add to it reaches the tasks.
 
 x-environment: &environment
   AIRFLOW__API__BASE_URL: http://127.0.0.1:8080
   AIRFLOW__API__SECRET_KEY: ${AIRFLOW_API_SECRET:?generate .env with holdgate init . --secrets-only}
   AIRFLOW__API_AUTH__JWT_SECRET: ${AIRFLOW_JWT_SECRET:?generate .env}
-  AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD:?generate .env}@redis:6379/0
   AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://api-server:8080/execution/
-  # The first executor is the default, so the cluster profile puts Celery in front.
-  AIRFLOW__CORE__EXECUTOR: ${COMPOSE_PROFILES:+CeleryExecutor,}LocalExecutor
+  AIRFLOW__CORE__EXECUTOR: LocalExecutor
   AIRFLOW__CORE__FERNET_KEY: ${AIRFLOW_FERNET_KEY:?generate .env}
   AIRFLOW__CORE__LOAD_EXAMPLES: "false"
   AIRFLOW__CORE__PARALLELISM: "4"
@@ -17,15 +15,24 @@ x-environment: &environment
   AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE: /tmp/passwords.json
   AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg://airflow:${POSTGRES_PASSWORD:?generate .env}@postgres/airflow
   HOLDGATE_REGISTRY_URL: postgresql+psycopg://airflow:${POSTGRES_PASSWORD}@postgres/holdgate
-  HOLDGATE_STORE_URL: ${COMPOSE_PROFILES:+s3://holdgate}
   HOLDGATE_ALERT_URL: ${HOLDGATE_ALERT_URL:-}
   MLFLOW_TRACKING_URI: ${MLFLOW_TRACKING_URI:-}
-  AWS_ACCESS_KEY_ID: holdgate
-  AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?generate .env}
-  AWS_ENDPOINT_URL: http://s3:8333
+  AIRFLOW_ADMIN_PASSWORD: "" # it is in .env, but only the API server needs it
+
+x-cluster-environment: &cluster-environment
+  <<: *environment
+  AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD:?generate .env}@redis:6379/0
+  AIRFLOW__CORE__EXECUTOR: CeleryExecutor
+  HOLDGATE_STORE_URL: s3://holdgate
+  # Not AWS_* variables, which would redirect your own S3 data too.
+  HOLDGATE_STORE_OPTIONS: '{"key": "holdgate", "secret": "${S3_SECRET_KEY:?generate .env}", "endpoint_url": "http://s3:8333"}'
+
+x-login: &login
+  PASSWORDS: '{"admin": "${AIRFLOW_ADMIN_PASSWORD:?generate .env}"}'
 
 x-airflow: &airflow
   build: .
+  env_file: .env
   environment: *environment
   volumes:
     - ./dags:/opt/airflow/dags:ro
@@ -36,6 +43,11 @@ x-airflow: &airflow
   depends_on:
     migrate: {condition: service_completed_successfully}
   restart: unless-stopped
+
+x-cluster: &cluster
+  <<: *airflow
+  profiles: [cluster]
+  environment: *cluster-environment
 
 services:
   postgres:
@@ -59,25 +71,43 @@ services:
       postgres: {condition: service_healthy}
     restart: "no"
 
-  api-server:
+  # A profile cannot change a service's settings, so each has its own three. The profile "" is on when no other is.
+  api-server: &api-server
     <<: *airflow
+    profiles: [""]
     environment:
-      <<: *environment
-      PASSWORDS: '{"admin": "${AIRFLOW_ADMIN_PASSWORD:?generate .env}"}'
+      <<: [*environment, *login]
     command: [sh, -c, 'printenv PASSWORDS > /tmp/passwords.json && exec airflow api-server']
     ports: ["127.0.0.1:8080:8080"]
 
   scheduler:
     <<: *airflow
+    profiles: [""]
     command: airflow scheduler
 
   dag-processor:
     <<: *airflow
+    profiles: [""]
+    command: airflow dag-processor
+
+  cluster-api-server:
+    <<: *api-server
+    profiles: [cluster]
+    environment:
+      <<: [*cluster-environment, *login]
+    networks:
+      default: {aliases: [api-server]}
+
+  cluster-scheduler:
+    <<: *cluster
+    command: airflow scheduler
+
+  cluster-dag-processor:
+    <<: *cluster
     command: airflow dag-processor
 
   worker:
-    <<: *airflow
-    profiles: [cluster]
+    <<: *cluster
     command: airflow celery worker --concurrency 2
     deploy: {replicas: 2}
     depends_on:
@@ -106,9 +136,8 @@ services:
     restart: unless-stopped
 
   bucket:
-    <<: *airflow
-    profiles: [cluster]
-    command: [python, -c, "import s3fs; s3fs.S3FileSystem().makedirs('holdgate', exist_ok=True)"]
+    <<: *cluster
+    command: [python, -c, "from holdgate.store.folder import store_root; store_root().path.mkdir(exist_ok=True)"]
     depends_on:
       s3: {condition: service_healthy}
     restart: "no"
