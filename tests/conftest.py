@@ -1,7 +1,10 @@
 import json
 import logging.handlers
 import os
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from hypothesis import settings
@@ -59,26 +62,38 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
-@pytest.fixture
-def webhook():
-    """A local web server that collects Apprise's JSON messages."""
-    import threading
-    from http.server import BaseHTTPRequestHandler, HTTPServer
+@contextmanager
+def collecting_webhook():
+    """A local web server that collects Apprise's JSON messages, after refusing the next `refusals` of them."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if server.status == 200:
+            refused, server.refusals = server.refusals > 0, max(server.refusals - 1, 0)
+            if not refused:
                 server.messages.append(message)
-            self.send_response(server.status)
+            self.send_response(503 if refused else 200)
             self.end_headers()
 
         def log_message(self, *arguments):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.messages, server.status = [], 200
+        server.messages, server.refusals = [], 0
         server.url = f"json://bot:s3cret-word@127.0.0.1:{server.server_port}/s3cret-path"
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def webhook():
+    with collecting_webhook() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def chat():
+    """A webhook for the length of a module."""
+    with collecting_webhook() as server:
+        yield server

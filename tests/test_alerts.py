@@ -1,19 +1,30 @@
 import email
 import email.policy
+import json
 import logging
 from types import SimpleNamespace
 
+import apprise
 import pandas as pd
 import pytest
 from aiosmtpd.controller import Controller
 
-from holdgate.notify.alerts import apprise_targets
+from holdgate import InputError
+from holdgate.notify import delivery
+from holdgate.notify.alerts import apprise_targets, fitted
 from holdgate.notify.announce import conclude
+from holdgate.notify.masking import cause_of
+from holdgate.notify.messages import alert_for
 from holdgate.store.records.result import Result
 from holdgate.store.run import Run
 from tests.helpers import DUMMY, customers, free_port
 
 ANY = {"metric": "accuracy", "min": 0.6}
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(delivery, "time", SimpleNamespace(sleep=lambda seconds: None))
 
 
 @pytest.fixture
@@ -65,9 +76,9 @@ def test_each_outcome_has_its_own_message(project, cli, inbox):
     assert "broke" in message["title"] and "gone.csv" in message["message"]
 
 
-def test_moves_by_hand_are_announced_with_promotions(project, cli, inbox):
+def test_an_override_and_a_rollback_always_alert(project, cli, inbox):
     project.run()
-    rejected = project.run(model=DUMMY, alerts={"promotions": True})
+    rejected = project.run(model=DUMMY)
     inbox()
     cli("promote", "churn", rejected["run"], "--reason", "a trial")
     assert "in place of version 2" in cli("rollback", "churn", "--reason", "it failed").out
@@ -93,11 +104,81 @@ def test_a_failed_delivery_is_visible_changes_nothing_and_only_it_is_retried(pro
     assert len(webhook.messages) == 2
 
 
-def test_labels_cannot_mention_anyone_or_add_headers(project, inbox):
-    frame = customers().replace("north", "<!channel> @here [x](y)\r\nBcc: someone@example.com")
-    project.run(frame, rules=[{"metric": "accuracy", "min": 1, "by": "region"}])
-    body = inbox()[0]["message"]
+def test_a_rejection_is_retried_at_once_and_again_by_the_next_run(project, cli, webhook, monkeypatch):
+    monkeypatch.setenv("HOLDGATE_ALERT_URL", webhook.url)
+    webhook.refusals = 2
+    assert "delivery_failures" not in project.run(model=DUMMY) and len(webhook.messages) == 1
+    webhook.refusals = 3
+    missed = project.run(model=DUMMY)
+    assert missed["delivery_failures"] and len(webhook.messages) == 1
+    project.run()
+    assert [missed["run"] in message["message"] for message in webhook.messages] == [False, True]
+    assert cli("history", "churn", "--json").json["failed_alerts"] == []
+
+
+def test_a_regression_that_was_never_heard_is_not_sent_after_the_recovery(webhook):
+    targets, webhook.refusals = apprise_targets(None, webhook.url), 3
+    for verdict in ("rejected", "approved"):
+        result = Result(name="churn", kind="monitor", verdict=verdict, rows=0, champion_version=1)
+        delivery.announce(alert_for(result, promotions=False), targets)
+    delivery.redeliver("churn", targets)
+    assert webhook.messages == []
+
+
+@pytest.mark.parametrize(
+    ("url", "limit"),
+    [
+        (f"discord://{'1' * 18}/{'a' * 64}", 2000),
+        ("workflows://127.0.0.1/workflow/signature", 1000),
+        ("pagerduty://key@key", 1024),
+        (f"twilio://AC{'a' * 32}:{'b' * 32}@15555550100/15555550101", 160),
+    ],
+)
+def test_a_long_alert_fits_the_service_and_keeps_its_link(url, limit):
+    result = Result(name="churn", verdict="rejected", rows=0, reason="é" * 3000, warnings=["w" * 300] * 10)
+    link = "https://airflow.example.com/dags/holdgate_churn/runs/manual/plugin/holdgate-report"
+    alert = fitted(alert_for(result, promotions=False, link=link), apprise.Apprise.instantiate(url))  # nothing is sent
+    assert len(f"{alert.title}\r\n{alert.body}".encode()) <= limit
+    assert "was rejected" in alert.title and alert.body.endswith(link) and (limit < 200 or "Why: ééé" in alert.body)
+
+
+def test_a_persons_words_cannot_mention_anyone_or_add_headers(project, cli, inbox):
+    rejected = project.run(model=DUMMY)
+    cli("promote", "churn", rejected["run"], "--reason", "<!channel> @here [x](y)\r\nBcc: someone@example.com")
+    body = inbox()[1]["message"]
     assert "channel" in body and not any(text in body for text in ("<!channel", "@here", "](", "\nBcc"))
+
+
+def test_no_alert_holds_a_value_from_the_data(project, cli, inbox):
+    frame = customers().replace({"north": "Private's place; 1", "no": "private-no"})
+    frame["email"] = [f"private{number}@example.com" for number in frame.index]
+    assert "private0@example.com" in cli("run", project.write(frame, {"label": "email", "positive": None})).err
+    expectation = {
+        "type": "expect_column_values_to_be_in_set",
+        "kwargs": {"column": "region", "value_set": ["east", "south"]},
+        "severity": "warning",
+    }
+    (project.folder / "suite.json").write_text(json.dumps({"name": "own", "expectations": [expectation]}))
+    rules = [{"metric": "recall", "class": "each", "min": 1}, ANY | {"min": 1, "by": "region"}]
+    result = project.run(frame, rules=rules, suites={"data": ["suite.json"]})
+    assert "Private's" in result["reason"] and "private-no" in result["reason"] and "Private's" in result["warnings"][0]
+    broke, rejected = (message["message"] for message in inbox())
+    assert "column 'email'" in broke and "where region is …" in rejected and "on 'region'" in rejected
+    assert "private" not in (broke + rejected).lower()
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [
+        (KeyError("private"), "KeyError"),
+        (InputError("the fit failed (ValueError: bad row private)"), "the fit failed (ValueError: …"),
+        (InputError('the query failed: invalid input: "private"'), "the query failed: invalid input: …"),
+        (InputError("a.json: expect_column_max: found 31337"), "a.json: expect_column_max: found …"),
+        (OSError(28, "No space left"), "OSError: [Errno 28] No space left"),
+    ],
+)
+def test_other_libraries_words_are_kept_out_too(error, said):
+    assert cause_of(error) == said
 
 
 def test_monitoring_alerts_once_on_a_regression_and_once_on_recovery(project, cli, inbox):

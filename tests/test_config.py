@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -6,7 +7,8 @@ from ruamel.yaml import YAML
 
 from holdgate import InputError
 from holdgate.config import load_config
-from tests.helpers import ROOT
+from holdgate.config.folder import read_folder
+from tests.helpers import ROOT, Project
 
 RULE = "rules: [{metric: recall, min: 0.5}]\n"
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 8}]\n" for n in range(12))
@@ -37,6 +39,8 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'
         (RULE + "split: {group: a, time: b}", "group and time are at odds"),
         (RULE + "model: {file: m.skops}", "trained_on"),
         (RULE + "schedule: @weekly", "line 2: not valid YAML"),
+        (RULE + "schedule: weekly", "schedule: 'weekly' is neither a preset nor a cron .* Did you mean '@weekly'"),
+        (RULE + "monitor: {schedule: 0 25 * * *}", "monitor.schedule: '0 25"),
         (RULE + "x: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("", "a config is a mapping"),
         pytest.param(BOMB, "100,000 values at most", id="aliases"),
@@ -68,3 +72,25 @@ def test_the_published_schema_is_current_and_accepts_the_examples(cli):
         jsonschema.validate(YAML(typ="safe").load(path), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"data": {"lable": "y"}}, schema)
+
+
+def test_a_clash_of_names_in_a_project_promotes_nothing_by_hand_either(tmp_path, cli):
+    (folder := tmp_path / "include/models").mkdir(parents=True)
+    strict, copy = Project(folder, "strict"), Project(folder, "strict-test")
+    for config in (strict.write(), copy.write(name="strict")):
+        ran = cli("run", config)
+        assert ran.code == 2 and "another config has this name" in ran.err and strict.champion is None
+
+
+@pytest.mark.parametrize(("slip_in", "sound"), [("strict-test", ["strict.yml"]), ("strict", [])])
+def test_a_broken_copy_spares_the_original_but_a_copy_never_replaces_a_broken_original(tmp_path, slip_in, sound):
+    for name in ("strict", "strict-test"):
+        Project(tmp_path, name).write(name="strict", **{"aproval": True} if name == slip_in else {})
+    files, broken = read_folder(tmp_path)
+    assert [Path(file.origin).name for file in files] == sound and "Did you mean 'approval'" in broken[0].fault
+
+
+def test_what_a_file_that_is_not_yaml_was_meant_to_say(tmp_path):
+    (tmp_path / "a.yml").write_text('nmae: "churn"\nmonitr:\n\tschedule: @daily\n')
+    [broken] = read_folder(tmp_path)[1]
+    assert (broken.name, broken.keys) == ("churn", {"name", "monitor"})

@@ -17,6 +17,10 @@ class InputError(HoldgateError, ValueError):
     exit_code = 2
 
 
+class ConfigError(InputError):
+    """The config alone is wrong, so the message quotes nothing from the data."""
+
+
 class PromotionRefused(HoldgateError):
     """This run's model may not become the champion. Retrying will not change that."""
 

@@ -16,7 +16,10 @@ def main():
     plugins = [plugin["name"] for plugin in plugins_manager.get_plugin_info() if "holdgate" in plugin["name"]]
     dags = {dag_id: dag.description for dag_id, dag in bag.dags.items()}
     errors = bag.import_errors | plugins_manager.get_import_errors()
-    answer({"dags": dags, "errors": errors, "plugins": plugins, "modules": list(sys.modules)})
+    approve = bag.dags["holdgate_loud"].get_task("approve")
+    waits = [approve.execution_timeout, approve.response_timeout.total_seconds()]
+    parsed = {"dags": dags, "errors": errors, "plugins": plugins, "time_for_an_answer": waits}
+    answer(parsed | {"modules": list(sys.modules)})
     for line in sys.stdin:
         dag_id, environment, options = json.loads(line)
         os.environ.update(environment)
@@ -29,7 +32,8 @@ def summary(run):
 
     tasks = run.get_task_instances()
     with create_session() as session:
-        events = [event.extra for event in session.query(AssetEvent).filter_by(source_run_id=run.run_id)]
+        found = session.query(AssetEvent).filter_by(source_run_id=run.run_id).order_by(AssetEvent.timestamp)
+        events = [event.extra for event in found]
     return {
         "state": run.state,
         "tasks": {task.task_id: task.state for task in tasks},

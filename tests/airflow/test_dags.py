@@ -13,6 +13,7 @@ from holdgate.cli.project import project_files, write_project
 from tests.helpers import DUMMY, EXAMPLES, Project, customers
 
 OWN_DAGS = f"""
+from datetime import timedelta
 from airflow.sdk import DAG, BaseNotifier
 from holdgate.airflow import *
 
@@ -25,7 +26,8 @@ class Notes(BaseNotifier):
         with open("notes.txt", "a") as file:
             print(self.text, file=file)
 
-globals().update(build_dags("notified", notifiers=[Notes("{{{{ holdgate.title }}}}")]))
+limited = {{"execution_timeout": timedelta(hours=1)}}
+globals().update(build_dags("notified", default_args=limited, notifiers=[Notes("{{{{ holdgate.title }}}}")]))
 
 with DAG("worked_example"):
     measured = ConfusionMatrixOperator(
@@ -84,10 +86,15 @@ def airflow(tmp_path_factory):
     airflow.project("churn").write(monitor={"schedule": {"assets": ["labels"]}})
     airflow.project("bad").write(model=DUMMY)
     airflow.project("signed").write(approval=True)
-    airflow.project("typo").write(rules=[{"metric": "recal", "min": 0.5}])
+    airflow.project("typo").write(rules=[{"metric": "recal", "min": 0.5}], monitor={})
     airflow.project("cron").write(schedule="every tuesday")
-    airflow.project("twin").write(name="churn")
-    airflow.project("loud", "notified").write(model=DUMMY, alerts={"connection": "chat"})
+    airflow.project("strict").write(model=DUMMY)
+    airflow.project("strict-test").write(name="strict")
+    airflow.project("churn copy").write(name="churn", rules=[])
+    airflow.project("churn_monitor").write()
+    airflow.project("credit").write()
+    airflow.project("remote").write(data={"path": None, "query": "select 1", "connection": "warehouse"})
+    airflow.project("loud", "notified").write(model=DUMMY, alerts={"connection": "chat"}, approval=True)
     airflow.project("hand", ".").write()
     airflow.start()
     yield airflow
@@ -95,7 +102,7 @@ def airflow(tmp_path_factory):
 
 
 def test_parsing_dags_and_loading_the_plugin_import_nothing_heavy(airflow):
-    assert airflow.parsed["plugins"] == ["holdgate"] and airflow.parsed["errors"] == {}
+    assert airflow.parsed["plugins"] == ["holdgate"]
     assert not {"pandas", "sklearn", "great_expectations", "scipy", "matplotlib"} & set(airflow.parsed["modules"])
 
 
@@ -103,8 +110,31 @@ def test_a_broken_config_shows_its_error_and_hides_no_other_dag(airflow):
     dags = airflow.parsed["dags"]
     assert {"holdgate_breast_cancer", "holdgate_digits", "holdgate_food", "holdgate_churn_monitor"} <= dags.keys()
     assert "Did you mean 'recall'" in dags["holdgate_typo"] and "CONFIG ERROR" in dags["holdgate_cron"]
-    assert "another config" in dags["holdgate_twin"] and "ERROR" not in dags["holdgate_churn"]
-    assert airflow.run("holdgate_typo")["state"] == "failed"
+    assert "ERROR" not in dags["holdgate_churn"] + dags["holdgate_churn_monitor"]
+    assert "CONFIG ERROR" in dags["holdgate_churn_broken"] and "holdgate_typo_monitor" in dags
+    [(file, error)] = airflow.parsed["errors"].items()
+    assert file.endswith("model_config_errors.py") and "Did you mean 'recall'" in error and "churn_monitor.yml" in error
+    run = airflow.run("holdgate_typo")
+    assert run["state"] == "failed" and {"split", "approve", "promote"} <= run["tasks"].keys()
+
+
+def test_configs_that_share_a_name_promote_nothing(airflow):
+    assert "another config has this name" in airflow.parsed["dags"]["holdgate_strict"]
+    run = airflow.run("holdgate_strict")
+    assert (run["tasks"]["split"], run["asset_events"]) == ("failed", [])
+
+
+def test_an_answer_is_not_limited_by_execution_timeout(airflow):
+    assert airflow.parsed["time_for_an_answer"] == [None, 300]
+
+
+def test_the_relay_passes_on_what_commands_did_in_order(airflow, cli, monkeypatch):
+    monkeypatch.setenv("HOLDGATE_HOME", airflow.environment["HOLDGATE_HOME"])
+    assert [event["version"] for event in airflow.run("holdgate_credit")["asset_events"]] == [1]
+    airflow.project("credit").run(customers(700))
+    cli("rollback", "credit")
+    events = airflow.run("holdgate-relay-include-models")["asset_events"]
+    assert [(event["kind"], event["version"]) for event in events] == [("promotion", 2), ("rollback", 1)]
 
 
 def test_a_promotion_emits_one_asset_event_and_an_unchanged_run_succeeds_with_none(airflow):
@@ -132,6 +162,12 @@ def test_a_rejection_fails_the_run_without_retries_and_names_the_rule(airflow):
 def test_marking_a_task_successful_by_hand_promotes_nothing(airflow, dag_id, task):
     run = airflow.run(dag_id, mark_success_pattern=task)
     assert (run["tasks"][task], run["tasks"]["promote"], run["asset_events"]) == ("success", "failed", [])
+
+
+def test_a_connection_whose_provider_is_missing_fails_at_once_and_says_so(airflow):
+    run = airflow.run("holdgate_remote", {"AIRFLOW_CONN_WAREHOUSE": json.dumps({"conn_type": "snowflake"})})
+    assert (run["tasks"]["split"], run["tries"]["split"]) == ("failed", 1)
+    assert "'snowflake', and Airflow has no provider for that" in airflow.log.read_text()
 
 
 def test_a_conf_is_refused_rather_than_ignored(airflow):
@@ -171,4 +207,11 @@ def test_the_worked_example_through_the_operator(airflow):
 
 
 def test_the_operators_work_in_a_users_own_dag(airflow):
-    assert airflow.run("by_hand")["xcom"]["PromoteOperator"]["version"] == 1
+    for version in (1, 2):  # with no relay
+        airflow.project("hand", ".").write(customers(500 + 100 * version))
+        run = airflow.run("by_hand")
+        assert (
+            [event["version"] for event in run["asset_events"]]
+            == [run["xcom"]["PromoteOperator"]["version"]]
+            == [version]
+        )

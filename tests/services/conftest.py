@@ -1,5 +1,6 @@
 """Real servers, on loopback, for the length of the test run. A missing program is a failure, not a skip."""
 
+import getpass
 import os
 import shutil
 import socket
@@ -77,8 +78,23 @@ def redis(processes):
 
 
 @pytest.fixture(scope="module")
+def mariadb(processes, tmp_path_factory):
+    """The URL of an empty database."""
+    port, folder = free_port(), tmp_path_factory.mktemp("mariadb")
+    options = ["--no-defaults", f"--datadir={folder / 'data'}", f"--user={getpass.getuser()}"]
+    subprocess.run([program("mariadb-install-db"), *options, "--skip-test-db"], check=True, capture_output=True)
+    (folder / "init.sql").write_text(
+        f"create database shop;\ngrant all on shop.* to reader@'127.0.0.1' identified by '{SECRET}';\n"
+    )
+    options += ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/s", f"--init-file={folder}/init.sql"]
+    processes.start("mariadb", [shutil.which("mariadbd") or program("/usr/sbin/mariadbd"), *options])
+    wait_for(lambda: listening(port))
+    return f"mysql://reader:{SECRET}@127.0.0.1:{port}/shop"
+
+
+@pytest.fixture(scope="module")
 def s3(processes, tmp_path_factory):
-    """The environment that reaches a SeaweedFS with a bucket named holdgate."""
+    """The environment that reaches a SeaweedFS with a bucket named lake."""
     ports = {
         f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
     }
@@ -89,8 +105,7 @@ def s3(processes, tmp_path_factory):
     processes.start("s3", command, os.environ | keys)
     wait_for(lambda: listening(ports["s3.port"]))
     endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-    files = s3fs.S3FileSystem(key="holdgate", secret=SECRET, endpoint_url=endpoint)
-    files.makedirs("holdgate", exist_ok=True)
+    s3fs.S3FileSystem(key="holdgate", secret=SECRET, endpoint_url=endpoint).makedirs("lake", exist_ok=True)
     return keys | {"AWS_ENDPOINT_URL": endpoint, "AWS_EC2_METADATA_DISABLED": "true"}
 
 

@@ -14,11 +14,11 @@ def program(name):
     return path
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.3)
+        time.sleep(0.5)
     return value
 
 

@@ -23,13 +23,18 @@ def build(marker):
 
 @pytest.fixture(scope="module")
 def airflow(tmp_path_factory, processes, postgres, redis, s3):
-    settings = s3 | {
+    settings = {
+        "AWS_EC2_METADATA_DISABLED": "true",
         "AIRFLOW__CELERY__BROKER_URL": redis,
         "AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT": "25",
         # The default auth manager cannot give a user one DAG and not another.
         "AIRFLOW__CORE__AUTH_MANAGER": "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
     }
     airflow = Deployment(tmp_path_factory.mktemp("airflow"), processes, postgres, "cluster", settings)
+    options = json.loads(airflow.environment["HOLDGATE_STORE_OPTIONS"])
+    options |= {"secret": SECRET, "endpoint_url": s3["AWS_ENDPOINT_URL"]}
+    airflow.environment["HOLDGATE_STORE_OPTIONS"] = json.dumps(options)
+    airflow.command(*airflow.services["bucket"]["command"])
     dag_file = airflow.folder / "dags/model_gates.py"
     dag_file.write_text(dag_file.read_text().replace('"models")', '"models", default_args={"retry_delay": 1})'))
     (airflow.folder / "include/models/stalling.py").write_text(STALLING)
@@ -72,7 +77,7 @@ def airflow(tmp_path_factory, processes, postgres, redis, s3):
 @pytest.fixture(scope="module")
 def run(airflow):
     run, marker = airflow.trigger("holdgate_churn"), airflow.folder / "marker"
-    airflow.processes.kill(wait_for(lambda: marker.exists() and marker.read_text(), 200))
+    airflow.processes.kill(wait_for(lambda: marker.exists() and marker.read_text()))
     assert airflow.finish(run) == "success"
     return run
 

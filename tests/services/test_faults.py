@@ -11,10 +11,13 @@ import pytest
 
 import holdgate
 from holdgate import HoldgateError, PromotionRefused
+from holdgate.config import load_config
 from holdgate.steps.promote import promote
+from holdgate.steps.split import split
+from holdgate.store.outbox import Outbox
 from holdgate.store.registry import Registry
 from holdgate.workflows.rollback import roll_back
-from tests.helpers import LOGISTIC
+from tests.helpers import LOGISTIC, customers
 from tests.services.processes import SECRET
 
 KILLS = int(os.environ.get("HOLDGATE_TEST_KILLS", 10))
@@ -37,6 +40,7 @@ def assert_whole():
     events = registry.events("churn")
     assert holdgate.load_champion("churn").version == events[-1].version
     assert [event.previous for event in events] == [None] + [event.version for event in events[:-1]]
+    assert Outbox().events(["churn"]) == events
     assert list(registry.versions("churn")) == [event.version for event in events if event.kind == "promotion"]
 
 
@@ -64,6 +68,13 @@ def test_of_16_processes_exactly_one_promotes(database, project):
     assert all_at_once(promote, [approved_run(project, number) for number in range(1, 17)]) == [0] + [7] * 15
     assert project.champion == 2
     assert_whole()
+
+
+def test_first_runs_at_once_with_different_seeds_keep_the_holdout_whole(database, project):
+    project.write(customers(20_000))
+    files = [load_config(project.write(split={"seed": seed})) for seed in range(8)]
+    assert all_at_once(split, files) == [0] * 8
+    assert project.through("split").training.split.holdout == 4000
 
 
 def test_kills_at_random_moments_leave_a_champion_that_loads_and_agrees_with_the_log(database, project):

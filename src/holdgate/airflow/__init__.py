@@ -1,6 +1,7 @@
 """holdgate in Airflow. Importing this, as every DAG file does, loads no pandas, scikit-learn or GX."""
 
-from holdgate.airflow.factory import build_dags
+from holdgate.airflow.assets import champion_asset
+from holdgate.airflow.factory import build_dags, check_configs
 from holdgate.airflow.notifying import BrokenPipelineAlert
 from holdgate.airflow.operators import (
     ConfusionMatrixOperator,
@@ -10,8 +11,8 @@ from holdgate.airflow.operators import (
     SplitOperator,
     TrainOperator,
     ValidateOperator,
-    champion_asset,
 )
+from holdgate.airflow.relay import relay_dag
 
 __all__ = [
     "BrokenPipelineAlert",
@@ -24,4 +25,6 @@ __all__ = [
     "ValidateOperator",
     "build_dags",
     "champion_asset",
+    "check_configs",
+    "relay_dag",
 ]

@@ -1,90 +1,25 @@
 """An operator per step. Each hands on its run's URI and a small summary; everything else is in the run folder."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from airflow.sdk import Asset, BaseOperator
-from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+from airflow.sdk.exceptions import AirflowSkipException
 
-from holdgate.airflow.connections import connection_engine
-from holdgate.airflow.links import REPORT_TAB, ReportLink, run_url
-from holdgate.airflow.notifying import NotApproved, Notifier, targets
+from holdgate.airflow.assets import champion_asset, emit_changes
+from holdgate.airflow.base import RunOperator, StepOperator, XCom, open_run, read_context
+from holdgate.airflow.links import ReportLink
+from holdgate.airflow.notifying import trigger_of
 from holdgate.config import Config, Job, Overrides, load_config, parse_config
-from holdgate.errors import InputError, PromotionRefused, printable
+from holdgate.errors import InputError, printable
 
 if TYPE_CHECKING:
     from holdgate.metrics.evaluation import Evaluation
-    from holdgate.store.records.history import Trigger
-    from holdgate.store.records.result import Result
     from holdgate.store.run import Run
-    from holdgate.tables.sources import ReadContext
-
-XCom = dict[str, object]
 
 
-def champion_asset(name: str) -> Asset:
-    """The Asset that a promotion updates. Schedule a deployment DAG on it."""
-    return Asset(name=f"holdgate_{name}_champion")
-
-
-class _StepOperator(BaseOperator):
-    ui_color = "#d7ebf7"
-
-    def __init__(self, *, notifiers: Sequence[Notifier] = (), **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.notifiers = notifiers
-
-    def execute(self, context: Any) -> XCom:
-        logging.getLogger("great_expectations").setLevel(logging.WARNING)
-        try:
-            return self.step(context)
-        except (InputError, PromotionRefused) as error:  # a retry would end the same way
-            raise AirflowFailException(str(error)) from None
-
-    def step(self, context: Any) -> XCom:
-        raise NotImplementedError
-
-    def _path(self, path: str | Path) -> str:
-        """Relative paths start at the DAG's file."""
-        return str(path) if "://" in str(path) else str(Path(self.dag.fileloc).parent / path)
-
-    def _show(self, result: "Result", metrics: bool = True) -> None:
-        from holdgate.report.terminal import as_log, result_view
-
-        self.log.info("\n%s", as_log(result_view(result, metrics)))
-
-    def _conclude(self, config: Config, result: "Result", context: Any) -> XCom:
-        from holdgate.notify.announce import conclude
-
-        link = f"{run_url(self.dag_id, context['run_id'])}/plugin/{REPORT_TAB}"
-        result = conclude(config, result, targets(config.alerts, self.notifiers, context), link)
-        return {"delivery_failures": result.delivery_failures}
-
-    def _fail_unless_approved(self, result: "Result", summary: XCom, context: Any) -> XCom:
-        summary = summary | {"verdict": str(result.verdict), "reason": result.reason[:2000], "report": result.report}
-        if result.approved:
-            return summary
-        context["ti"].xcom_push("return_value", summary)
-        raise NotApproved(f"{result.verdict}: {printable(result.reason)}")
-
-
-class _RunOperator(_StepOperator):
-    template_fields: Sequence[str] = ("run",)
-
-    def __init__(self, *, run: Any, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.run = run
-
-    def _open(self) -> "Run":
-        from holdgate.store.run import Run
-
-        return Run.at(self.run.get("run") if isinstance(self.run, Mapping) else self.run)
-
-
-class SplitOperator(_StepOperator):
+class SplitOperator(StepOperator):
     """Start a run: read and check the data, split it, and freeze it with the config and the champion.
 
     :param config: the path of the model's YAML file.
@@ -92,6 +27,7 @@ class SplitOperator(_StepOperator):
     """
 
     template_fields: Sequence[str] = ("config",)
+    starts = "training"
 
     def __init__(self, *, config: str | Path, refuse_conf: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -104,7 +40,7 @@ class SplitOperator(_StepOperator):
         file = load_config(self._path(self.config))
         from holdgate.steps.split import split
 
-        run = split(file, _read_context(context), _trigger(context))
+        run = split(file, read_context(context), trigger_of(context))
         rows = {"train": run.training.split.train, "holdout": run.training.split.holdout}
         for line in [*run.training.notes, *run.training.warnings]:
             self.log.info("%s", printable(line))
@@ -112,7 +48,7 @@ class SplitOperator(_StepOperator):
         return {"run": run.uri, **rows}
 
 
-class TrainOperator(_RunOperator):
+class TrainOperator(RunOperator):
     """Fit the model on the run's training rows, and save it with skops.
 
     :param run: the output of an earlier step, or the run's URI.
@@ -121,11 +57,11 @@ class TrainOperator(_RunOperator):
     def step(self, context: Any) -> XCom:
         from holdgate.steps.train import train
 
-        train(run := self._open())
+        train(run := open_run(self.run))
         return {"run": run.uri}
 
 
-class ScoreOperator(_RunOperator):
+class ScoreOperator(RunOperator):
     """Score the hold-out with the new model and with the champion.
 
     :param run: the output of an earlier step, or the run's URI.
@@ -134,11 +70,11 @@ class ScoreOperator(_RunOperator):
     def step(self, context: Any) -> XCom:
         from holdgate.steps.score import score
 
-        score(run := self._open())
+        score(run := open_run(self.run))
         return {"run": run.uri}
 
 
-class ConfusionMatrixOperator(_RunOperator):
+class ConfusionMatrixOperator(RunOperator):
     """Compute the confusion matrix, the metrics and the curves, of a run or of predictions made elsewhere.
 
     :param run: the output of an earlier step, or the run's URI. Leave out for predictions made elsewhere.
@@ -184,6 +120,7 @@ class ConfusionMatrixOperator(_RunOperator):
             raise ValueError("give either run, or predictions or config.")
         if run is not None and (rules or slices or cutoff is not None or positive is not None):
             raise ValueError("a run is judged by its own config: rules, slices, cutoff and positive belong there.")
+        self.starts = "predictions" if run is None else None
         self.predictions = predictions
         self.config = config
         self.spark = spark
@@ -207,7 +144,7 @@ class ConfusionMatrixOperator(_RunOperator):
         if self.predictions or self.config:
             run, evaluation = self._begin_with_predictions(context)
         else:
-            evaluation = evaluate(run := self._open())
+            evaluation = evaluate(run := open_run(self.run))
         self._show(result := Result(**evaluation.summary().fields()))
         keys = {"rows", "positive", "metrics", *(("classes", "confusion_matrix") if len(result.classes) <= 20 else ())}
         return {"run": run.uri} | result.model_dump(mode="json", include=keys, exclude_unset=True)
@@ -226,10 +163,10 @@ class ConfusionMatrixOperator(_RunOperator):
             job = parse_config(Config, {"name": name}, self.task_id, overrides)
         else:
             job = parse_config(Job, {}, self.task_id, overrides)
-        return begin_with_predictions(name, job, _read_context(context, folder), _trigger(context))
+        return begin_with_predictions(name, job, read_context(context, folder), trigger_of(context))
 
 
-class ValidateOperator(_RunOperator):
+class ValidateOperator(RunOperator):
     """Judge the measurements with Great Expectations. Anything but an approval fails the task, with no retry.
 
     :param run: the output of an earlier step, or the run's URI.
@@ -239,24 +176,22 @@ class ValidateOperator(_RunOperator):
     operator_extra_links = (ReportLink(),)
 
     def step(self, context: Any) -> XCom:
-        from holdgate.steps.promote import needs_approval
         from holdgate.steps.validate import validate
         from holdgate.store.records.result import RunState
 
-        result = validate(run := self._open())
+        result = validate(run := open_run(self.run))
         self._show(result, metrics=False)
         summary: XCom = {"run": run.uri}
         if result.split and result.approved:
-            summary["needs_approval"] = needs_approval(run)
-            result.promotion = RunState.AWAITING_APPROVAL if summary["needs_approval"] else None
+            summary["needs_approval"] = result.promotion == RunState.AWAITING_APPROVAL
         return self._fail_unless_approved(result, summary | self._conclude(run.config, result, context), context)
 
 
-class PromoteOperator(_RunOperator):
+class PromoteOperator(RunOperator):
     """Make the model the champion, only on a recorded approval of this exact file. Skips if nothing changed.
 
     :param run: the output of an earlier step, or the run's URI.
-    :param name: the model's name. With it, a promotion updates `champion_asset(name)`.
+    :param name: the model's name. With it, Airflow shows this task as the source of `champion_asset(name)`.
     :param approval: the output of an ApprovalOperator, if the config asks for approval.
     :param notifiers: Airflow notifiers to alert, besides the config's own targets.
     """
@@ -264,35 +199,31 @@ class PromoteOperator(_RunOperator):
     template_fields: Sequence[str] = ("run", "approval")
 
     def __init__(self, *, name: str | None = None, approval: Any = None, **kwargs: Any) -> None:
-        self._asset = champion_asset(name) if name else None
-        super().__init__(**kwargs | {"outlets": [*kwargs.get("outlets", []), *filter(None, [self._asset])]})
+        super().__init__(
+            **kwargs | {"outlets": [*kwargs.get("outlets", []), *([champion_asset(name)] if name else [])]}
+        )
         self._name = name
         self.approval = approval
 
     def step(self, context: Any) -> XCom:
+        from holdgate.airflow.approval import approver
         from holdgate.steps.promote import promote
         from holdgate.store.records.result import Result, RunState
 
-        run, answer = self._open(), self.approval or {}
+        run = open_run(self.run)
         if self._name not in (None, run.name):
             raise InputError(f"name is {self._name!r}, but the run is of {run.name!r}: the wrong Asset would fire.")
-        person = answer["responded_by_user"]["name"] if answer.get("chosen_options") == ["Approve"] else None
-        outcome = promote(run, person)
+        outcome = promote(run, approver(self.approval))
         result = run.folder.load(Result).model_copy(update=outcome.fields())
         summary = {"run": run.uri} | outcome.to_dict() | self._conclude(run.config, result, context)
-        if outcome.promotion != RunState.PROMOTED:  # a skip, unlike a success, sends no Asset event
+        if outcome.promotion != RunState.PROMOTED:
             raise AirflowSkipException(f"the champion stays as it is: this run's model is {outcome.promotion}.")
         self.log.info("Version %s is the champion of %s.", outcome.version, run.name)
-        if self._asset:
-            context["outlet_events"][self._asset].extra = {
-                "name": run.name,
-                "version": outcome.version,
-                "run": run.id,
-            }
+        emit_changes([run.name], context)
         return summary
 
 
-class MonitorOperator(_StepOperator):
+class MonitorOperator(StepOperator):
     """Judge the champion on newly labelled rows. Fails on a regression, and skips with too little to judge.
 
     :param config: the path of the model's YAML file.
@@ -300,6 +231,7 @@ class MonitorOperator(_StepOperator):
     """
 
     template_fields: Sequence[str] = ("config",)
+    starts = "monitor"
     operator_extra_links = (ReportLink(),)
 
     def __init__(self, *, config: str | Path, **kwargs: Any) -> None:
@@ -310,23 +242,9 @@ class MonitorOperator(_StepOperator):
         from holdgate.workflows.monitor import monitor
 
         file = load_config(self._path(self.config))
-        result = monitor(file, _read_context(context), _trigger(context))
+        result = monitor(file, read_context(context), trigger_of(context))
         self._show(result)
         summary = self._conclude(file.config, result, context)
         if result.verdict == "inconclusive":
             raise AirflowSkipException(printable(result.reason))
         return self._fail_unless_approved(result, summary, context)
-
-
-def _read_context(context: Any, folder: Path = Path()) -> "ReadContext":
-    from holdgate.tables.sources import ReadContext
-
-    # Manual and Asset-triggered runs may have no interval and no logical date, but every run has run_after.
-    run = context["dag_run"]
-    return ReadContext(folder, run.data_interval_start, run.data_interval_end or run.run_after, connection_engine)
-
-
-def _trigger(context: Any) -> "Trigger":
-    from holdgate.store.records.history import Trigger
-
-    return Trigger(dag_id=context["dag_run"].dag_id, dag_run_id=context["run_id"])

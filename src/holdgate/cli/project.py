@@ -22,6 +22,21 @@ _SECRETS = (
     "AIRFLOW_JWT_SECRET",
     "AIRFLOW_API_SECRET",
 )
+# With AIRFLOW_HOME here, Airflow writes its passwords, keys, database and logs beside the DAGs.
+_IGNORED = (
+    ".env",
+    "__pycache__/",
+    ".holdgate/",
+    "/airflow.cfg",
+    "/airflow.db*",
+    "/airflow-*.err",
+    "/airflow-*.log",
+    "/airflow-*.out",
+    "/airflow-*.pid",
+    "/logs/",
+    "/simple_auth_manager_passwords.json*",
+    "/webserver_config.py",
+)
 
 
 def init(
@@ -51,7 +66,7 @@ def init(
     files[".env"] = "".join(
         [*(f"{name}={secrets.token_hex(32)}\n" for name in _SECRETS), f"AIRFLOW_FERNET_KEY={fernet}\n"]
     ).encode()
-    files[".gitignore"] = b".env\n__pycache__/\n"
+    files[".gitignore"] = "".join(f"{pattern}\n" for pattern in _IGNORED).encode()
 
     kept = write_project(directory, files)
     shown = [f"Left as it was: {name}" for name in kept if not name.startswith("vendor/")] + [

@@ -48,6 +48,8 @@ def _what_became_of(result: "Result") -> str:
         return f"Nothing has changed since version {champion}, which stays the champion."
     if result.promotion == RunState.AWAITING_APPROVAL:
         return f"Awaiting approval: holdgate promote {result.name} {result.run} --reason TEXT"
+    if result.promotion == RunState.SUPERSEDED:
+        return "Not promoted: a newer run came first."
     if not result.split:
         return "These predictions were made elsewhere, so there is no model to promote."
     return "Not promoted." + (f" Version {champion} stays the champion." if champion else "")
@@ -57,9 +59,13 @@ def monitor(config: ConfigPath, interval_start: Start = None, interval_end: End 
     """Judge the champion on newly labelled rows, and alert when it regresses or recovers."""
     with progress("monitoring"):
         from holdgate.config import load_config
+        from holdgate.store.records.run import RunKind
+        from holdgate.workflows.breaks import starting
         from holdgate.workflows.monitor import run_monitor
 
-        result = run_monitor(load_config(config), _read_context(interval_start, interval_end))
+        file, context = load_config(config), _read_context(interval_start, interval_end)
+        with starting(file.config.name, RunKind.MONITOR):
+            result = run_monitor(file, context)
     return verdict_reply(result, f"Report: {result.report}" if result.report else "")
 
 

@@ -3,7 +3,6 @@
 import re
 import typing
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,8 +15,9 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from holdgate.config.kinds import refuse_keys_that_do_not_apply
 from holdgate.config.overrides import Document, Overrides
+from holdgate.config.schedules import refuse_bad_schedules
 from holdgate.config.schema import Config, Job
-from holdgate.errors import InputError, suggest
+from holdgate.errors import ConfigError, suggest
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
@@ -40,23 +40,16 @@ class ConfigFile:
 
 def load_config(path: str | Path, overrides: Overrides | None = None) -> ConfigFile:
     path = Path(path)
-    document = {"name": _name_from(path)} | _read_yaml(path)
+    document = {"name": name_from(path)} | read_yaml(path)
     config = parse_config(Config, document, str(path), overrides)
     # Options may lend the rules of a config that trains to a table of predictions.
     if "predictions" in document:
         refuse_keys_that_do_not_apply(config, str(path))
+    refuse_bad_schedules(config, str(path))
     return ConfigFile(config, path.absolute().parent, str(path))
 
 
-def name_of_broken(path: Path) -> str:
-    """The name that a config which does not load most likely has."""
-    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
-        if named := re.search(r"^name: *[\"']?(\w[\w.-]{0,99})", file.read(10_000), re.MULTILINE):
-            return named[1]
-    return _name_from(path)
-
-
-def _name_from(path: Path) -> str:
+def name_from(path: Path) -> str:
     return re.sub(r"[^\w.-]", "_", path.stem).lstrip(".-")[:100]
 
 
@@ -69,34 +62,34 @@ def parse_config(
         # Where a value may take two forms, an unknown key says more than "should be a string".
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         lines = dict.fromkeys(_word(kind, fault) for fault in faults[:10])
-        raise InputError("\n".join(f"{origin}: {line}" if origin else line for line in lines)) from None
+        raise ConfigError("\n".join(f"{origin}: {line}" if origin else line for line in lines)) from None
 
 
-def _read_yaml(path: Path) -> Document:
+def read_yaml(path: Path) -> Document:
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: a config may be {MAX_BYTES:,} bytes at most. Is this a data file?")
+            raise ConfigError(f"{path}: a config may be {MAX_BYTES:,} bytes at most. Is this a data file?")
         raw = path.read_bytes()
         if re.search(rb"(?:[\[{-]\s*){%d}" % MAX_DEPTH, raw.replace(b"--", b"")):
             raise RecursionError
         document = YAML(typ="safe").load(raw)
         for count, _ in enumerate(_values(document)):
             if count > MAX_VALUES:
-                raise InputError(f"{path}: a config may hold {MAX_VALUES:,} values at most, aliases expanded.")
+                raise ConfigError(f"{path}: a config may hold {MAX_VALUES:,} values at most, aliases expanded.")
     except OSError as error:
-        raise InputError(f"{path}: cannot read the config: {error.strerror}.") from None
+        raise ConfigError(f"{path}: cannot read the config: {error.strerror}.") from None
     except RecursionError:
-        raise InputError(f"{path}: the config is nested too deeply.") from None
+        raise ConfigError(f"{path}: the config is nested too deeply.") from None
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         if isinstance(error, DuplicateKeyError):
-            raise InputError(f"{path}{line}: {str(error.problem).split(' with value')[0]}. Keep one.") from None
+            raise ConfigError(f"{path}{line}: {str(error.problem).split(' with value')[0]}. Keep one.") from None
         hint = "Indent with spaces, not tabs, and quote values that start with @ or { or hold a colon."
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}. {hint}") from None
+        raise ConfigError(f"{path}{line}: not valid YAML: {error.problem}. {hint}") from None
     except (YAMLError, ValueError) as error:
-        raise InputError(f"{path}: not valid YAML in UTF-8: {' '.join(str(error).split())}") from None
+        raise ConfigError(f"{path}: not valid YAML in UTF-8: {' '.join(str(error).split())}") from None
     if not isinstance(document, dict):
-        raise InputError(f"{path}: a config is a mapping with the keys name, data and rules.")
+        raise ConfigError(f"{path}: a config is a mapping with the keys name, data and rules.")
     return {key: value for key, value in document.items() if value is not None}
 
 

@@ -1,107 +1,17 @@
-"""What to tell people, and Apprise to carry it."""
+"""Carry an alert to a service, through Apprise, at a length that the service accepts."""
 
 import logging
 import os
 import re
-import uuid
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 from holdgate.config.schema import Alerts
-from holdgate.errors import describe, printable
-from holdgate.metrics.catalogue import HEADLINES
-from holdgate.store.records.history import Event
-from holdgate.store.records.result import Result, RunState, Verdict
-from holdgate.store.records.run import RunKind
-
-
-@dataclass(frozen=True)
-class Alert:
-    name: str
-    topic: str  # a target hears each state of a topic once
-    state: str
-    title: str
-    body: str
-    level: str
-
+from holdgate.store.records.history import Alert
 
 Target = Callable[[Alert], None]
-
-
-class _News(NamedTuple):
-    state: str
-    headline: str
-    level: str
-
-
-def alert_for(result: Result, promotions: bool, link: str | None = None) -> Alert | None:
-    """The alert that a result calls for, if any."""
-    monitored = result.kind == RunKind.MONITOR
-    if not (news := _monitoring_news(result) if monitored else _gate_news(result, promotions)):
-        return None
-    lines = [f"Why: {result.reason[:1500]}."]
-    if monitored:
-        lines.append("Champion figures are this model's own, at its promotion.")
-    elif result.champion_version and result.promotion != RunState.PROMOTED:
-        lines.append(f"Version {result.champion_version} stays the champion.")
-    lines += [*(f"Warning: {text}." for text in result.warnings[:10]), *_key_figures(result)]
-    report = link or result.report
-    body = "\n".join([*map(_inert, lines), *([f"Report: {report}"] if report else [])])
-    topic = "monitor" if monitored else result.run or uuid.uuid4().hex
-    return Alert(result.name, topic, news.state, f"holdgate: {result.name} {news.headline}", body, news.level)
-
-
-def _monitoring_news(result: Result) -> _News | None:
-    version = result.champion_version
-    if result.verdict == Verdict.REJECTED:
-        return _News(f"regressed {version}", f"version {version} has regressed in production", "failure")
-    if result.approved:
-        return _News("recovered", f"has recovered: its champion, version {version}, meets its rules", "success")
-    return None
-
-
-def _gate_news(result: Result, promotions: bool) -> _News | None:
-    if result.verdict == Verdict.REJECTED:
-        return _News("rejected", "was rejected", "failure")
-    if not result.approved:
-        return _News("inconclusive", "is inconclusive and was not promoted", "warning")
-    if result.promotion == RunState.AWAITING_APPROVAL:
-        return _News("awaiting approval", "passed the gate and awaits approval", "info")
-    if result.promotion == RunState.PROMOTED and result.new_warnings:
-        return _News("promoted", f"version {result.version} was promoted with warnings", "warning")
-    if result.promotion == RunState.PROMOTED and promotions:
-        return _News("promoted", f"version {result.version} was promoted", "success")
-    return None
-
-
-def _key_figures(result: Result) -> Iterator[str]:
-    for metric in dict.fromkeys([*(rule.metric for rule in result.rules), *HEADLINES]):
-        if (figure := result.metrics.get(metric or "")) and figure.value is not None:
-            champion = "" if figure.champion is None else f" (champion {figure.champion:.3f})"
-            yield f"{metric}: {figure.value:.3f}{champion}"
-
-
-def moved(event: Event) -> Alert:
-    """A person has moved the champion."""
-    how = "rolled back" if event.kind == "rollback" else "promoted by hand"
-    lines = [f"By: {event.actor}", f"Why: {event.reason or 'no reason was given'}"]
-    lines += [f"It replaces version {event.previous}."] if event.previous else []
-    title = f"holdgate: {event.name} was {how} to version {event.version}"
-    return Alert(event.name, f"event {event.id}", event.kind, title, "\n".join(map(_inert, lines)), "info")
-
-
-def broke(name: str, error: object, topic: str | None = None, link: str | None = None) -> Alert:
-    cause = describe(error) if isinstance(error, BaseException) else str(error or "the task ended without saying why")
-    lines = [
-        f"Why: {_inert(' '.join(cause.split())[:1500])}",
-        "Nothing was promoted.",
-        *([f"Run: {link}"] if link else []),
-    ]
-    return Alert(
-        name, topic or uuid.uuid4().hex, "broke", f"holdgate: the pipeline of {name} broke", "\n".join(lines), "failure"
-    )
+_MARKUP = 0.8  # of a service's limit; the rest is for the escapes and line breaks that Apprise adds
 
 
 def apprise_targets(settings: Alerts, urls: str | None = None) -> dict[str, Target]:
@@ -111,6 +21,13 @@ def apprise_targets(settings: Alerts, urls: str | None = None) -> dict[str, Targ
     return {f"URL {index + 1} ({schemes[index]})": partial(_send, url) for index, url in enumerate(each)}
 
 
+def shortened(alert: Alert, room: int, most_lines: int = 0) -> Alert:
+    """With a body of at most that many bytes, unless the link alone is longer."""
+    lines = alert.lines[: most_lines - bool(alert.link)] if most_lines else alert.lines
+    text = _cut("\n".join(lines), room - _size(alert.link))
+    return alert.model_copy(update={"lines": text.splitlines()})
+
+
 def _send(url: str, alert: Alert) -> None:
     import apprise
 
@@ -118,11 +35,27 @@ def _send(url: str, alert: Alert) -> None:
     notifier = apprise.Apprise()
     if not notifier.add(url):
         raise ValueError("not an Apprise URL")
-    kind = apprise.NotifyType(alert.level)
+    alert, kind = fitted(alert, notifier[0]), apprise.NotifyType(alert.level)
     if not notifier.notify(alert.body, alert.title, kind, body_format=apprise.NotifyFormat.TEXT):
         raise ConnectionError("refused or unreachable")
 
 
-def _inert(text: str) -> str:
-    """A zero-width space breaks @mentions, <!channel>, <at> tags and [links](...), and shows as nothing."""
-    return re.sub(r"@|<(?=[^\s=])|\](?=\()", lambda match: match[0] + "\u200b", printable(text))
+def fitted(alert: Alert, service: Any) -> Alert:
+    """By default Apprise cuts nothing, and a service refuses what is too long."""
+    room, title = int(service.body_maxlen * _MARKUP), alert.title
+    if service.title_maxlen > 0:
+        title = _cut(title, service.title_maxlen)
+    if service.title_maxlen <= 0 or service.overflow_amalgamate_title:  # the title counts towards the body
+        title = _cut(title, service.body_maxlen - _size(alert.link) - 2)
+        room -= _size(title)
+    return shortened(alert.model_copy(update={"title": title}), room, service.body_max_line_count)
+
+
+def _size(line: str | None) -> int:
+    return len(line.encode()) + 1 if line else 0
+
+
+def _cut(text: str, room: int) -> str:
+    if len(text.encode()) <= room:
+        return text
+    return text.encode()[: room - 3].decode(errors="ignore") + "…" if room > 3 else ""

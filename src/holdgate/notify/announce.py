@@ -1,4 +1,4 @@
-"""Tell people, once, and tell MLflow. Nothing that fails here can change a verdict."""
+"""Tell people and MLflow what has happened. Nothing that fails here can change a verdict."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -6,40 +6,16 @@ from contextlib import contextmanager, suppress
 
 from holdgate.config import Config
 from holdgate.errors import HoldgateError, describe
-from holdgate.notify.alerts import Alert, Target, alert_for, apprise_targets, broke, moved
+from holdgate.notify.alerts import Target, apprise_targets
+from holdgate.notify.delivery import announce, redeliver
+from holdgate.notify.messages import alert_for, broke, moved
+from holdgate.store.records.history import Event
 from holdgate.store.records.result import Result
 from holdgate.store.records.run import RunKind
+from holdgate.store.registry import Registry
+from holdgate.store.run import Run
 
 log = logging.getLogger("holdgate")
-
-
-def announce(alert: Alert | None, targets: Mapping[str, Target]) -> list[str]:
-    """Send to each target that has not heard this yet. Returns what could not be delivered."""
-    if alert is None or not targets:
-        return []
-    from holdgate.store.registry import Registry
-
-    heard: dict[str, str] = {}
-    with suppress(HoldgateError, OSError):  # a lost registry is when people most need to hear
-        rows = Registry().deliveries(name=alert.name, topic=alert.topic, delivered=True)
-        heard = {delivery.target: delivery.state for delivery in rows}
-    failures = []
-    for target, send in targets.items():
-        if heard.get(target, "recovered") == alert.state:
-            continue
-        delivered = True
-        try:
-            send(alert)
-        except Exception as error:
-            # Only the kind of error: its text may quote the target's secret.
-            failures.append(f"the alert to {target} was not delivered ({type(error).__name__})")
-            log.error("%s: %s", alert.title, failures[-1])
-            delivered = False
-        with suppress(HoldgateError, OSError):
-            Registry().record_delivery(
-                name=alert.name, topic=alert.topic, target=target, state=alert.state, delivered=delivered
-            )
-    return failures
 
 
 def mirror(name: str) -> list[str]:
@@ -55,22 +31,25 @@ def mirror(name: str) -> list[str]:
     return []
 
 
-def announce_move(name: str) -> list[str]:
-    """After a promotion or rollback by hand. Those have no config, so the latest version's says whom to tell."""
-    from holdgate.store.registry import Registry
+def latest_config(name: str) -> Config:
+    """For what has no config to hand, such as a rollback: that of the newest run that can still be read."""
+    for entry in reversed(Registry().runs(20, judged=True, name=name)):
+        with suppress(HoldgateError):
+            return Run(name, entry.run).config
+    return Config.model_construct(name=name)
 
-    registry = Registry()
-    versions = registry.versions(name)
-    config = versions[max(versions)].training.config
-    failures = (
-        announce(moved(registry.events(name)[-1]), apprise_targets(config.alerts)) if config.alerts.promotions else []
-    )
-    return failures + (mirror(name) if config.mlflow else [])
+
+def announce_move(event: Event, config: Config, targets: Mapping[str, Target]) -> list[str]:
+    """After a person has changed the champion. Only an approval is ever passed over."""
+    failures = announce(moved(event), targets) if event.kind != "promotion" or config.alerts.promotions else []
+    return failures + (mirror(event.name) if config.mlflow else [])
 
 
 def conclude(config: Config, result: Result, targets: Mapping[str, Target], link: str | None = None) -> Result:
     """Send the alert and update MLflow, noting in the result whatever did not get through."""
-    failures = announce(alert_for(result, config.alerts.promotions, link), targets)
+    redeliver(config.name, targets)
+    alert = alert_for(result, config.alerts.promotions, link, _names(config, result)) if targets else None
+    failures = announce(alert, targets)
     if config.mlflow and result.kind in (RunKind.TRAINING, RunKind.MONITOR):
         failures += mirror(config.name)
     return result.model_copy(update={"delivery_failures": failures}) if failures else result
@@ -83,3 +62,15 @@ def alerting_on_error(config: Config) -> Iterator[None]:
     except Exception as error:
         announce(broke(config.name, error), apprise_targets(config.alerts))
         raise
+
+
+def _names(config: Config, result: Result) -> set[str]:
+    """What an alert may quote: columns, and the classes that the config itself spells out."""
+    names = {config.data.label, config.data.positive, *(rule.label for rule in config.rules)}
+    names.update(cause.column for cause in (result.diagnosis.causes if result.diagnosis else ()))
+    with suppress(HoldgateError):
+        if result.run:
+            run = Run(result.name, result.run)
+            names.update(run.training.features if result.kind == RunKind.TRAINING else ())
+            names.update(run.record.champion.training.features if run.record.champion else ())
+    return set(filter(None, names))

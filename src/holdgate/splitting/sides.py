@@ -12,7 +12,7 @@ from holdgate.splitting.dealing import HOLDOUT, TRAIN, UNKNOWN, deal, deal_by_ti
 from holdgate.splitting.identity import Hasher, choose_identity, identity_of
 from holdgate.splitting.seen import Seen
 from holdgate.store.records.run import Identity
-from holdgate.store.sides import SideRecord
+from holdgate.store.sides import Addition, SideRecord
 from holdgate.tables.dataset import Dataset
 
 
@@ -30,8 +30,24 @@ def assign_sides(
     config: Config, dataset: Dataset, hasher: Hasher, truth: np.ndarray, seen: Iterable[Seen], imported_ids: np.ndarray
 ) -> Sides:
     """New sides are added to the record. `imported_ids` are the rows that trained a model elsewhere."""
-    how, record = config.split, SideRecord(config.name)
-    recorded = record.read()
+    known = np.max([np.full(len(truth), UNKNOWN), *(each.sides for each in seen)], axis=0)
+    while True:  # a run that loses the race deals again, round the winner's sides
+        record = SideRecord(config.name)
+        sides, additions = _propose(config, dataset, hasher, truth, known, imported_ids, record)
+        if record.append(additions):
+            return sides
+
+
+def _propose(
+    config: Config,
+    dataset: Dataset,
+    hasher: Hasher,
+    truth: np.ndarray,
+    known: np.ndarray,
+    imported_ids: np.ndarray,
+    record: SideRecord,
+) -> tuple[Sides, list[Addition]]:
+    how, recorded = config.split, record.read()
     describing = [*dataset.features, *filter(None, (how.group, how.time))]
     identity = choose_identity(hasher, config.data.key, describing, list(recorded))
     grouping = identity_of("group", [how.group]) if how.group else None
@@ -46,7 +62,7 @@ def assign_sides(
         if earlier in (identity, grouping) or (earlier.by_values and identity.by_values and hasher.can(earlier))
     }
     imported = np.where(pd.Index(ids).isin(imported_ids), TRAIN, UNKNOWN)
-    known = np.max([imported, *before.values(), *(each.sides for each in seen)], axis=0)
+    known = np.max([imported, *before.values(), known], axis=0)
 
     if config.model.trained_here:
         held = _deal(config, dataset, units, truth, known)
@@ -55,12 +71,12 @@ def assign_sides(
         held = _require_some(~pd.Index(units).isin(units[known == TRAIN]))
         settled = ~held
 
-    sides = np.where(held, HOLDOUT, TRAIN)
+    sides, additions = np.where(held, HOLDOUT, TRAIN), []
     for each in filter(None, (identity, grouping)):
         new = np.flatnonzero((before.get(each, UNKNOWN) != sides) & settled)
         new = new[~pd.Index(hasher.ids(each)[new]).duplicated()]
-        record.append(each, hasher.ids(each)[new], sides[new])
-    return Sides(identity, ids, units, held)
+        additions.append(Addition(each, hasher.ids(each)[new], sides[new]))
+    return Sides(identity, ids, units, held), additions
 
 
 def _deal(config: Config, dataset: Dataset, units: np.ndarray, truth: np.ndarray, known: np.ndarray) -> np.ndarray:

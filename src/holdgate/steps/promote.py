@@ -1,9 +1,9 @@
 """Step 6: make the run's model the champion."""
 
 from holdgate.errors import InputError, PromotionRefused
-from holdgate.store.records.assessment import Assessment, ScoringRecord
+from holdgate.store.records.assessment import Assessment
 from holdgate.store.records.card import Card
-from holdgate.store.records.history import EventKind
+from holdgate.store.records.history import Decider
 from holdgate.store.records.result import Promotion, RunState, Verdict
 from holdgate.store.records.run import RunKind, RunRecord
 from holdgate.store.registry import Registry
@@ -15,11 +15,7 @@ _KEPT_WITH_A_VERSION = (RunRecord.file, "rows.parquet", "predictions.parquet", A
 _KEPT_IF_MADE = ("profile.json",)
 
 
-def needs_approval(run: Run) -> bool:
-    return run.config.approval and not run.folder.load(ScoringRecord).unchanged
-
-
-def promote(run: Run, person: str | None = None, reason: str | None = None) -> Promotion:
+def promote(run: Run, person: str | None = None, reason: str | None = None, request: str | None = None) -> Promotion:
     """Promote only on a recorded approval of this exact model, unless a person overrides it with a reason."""
     registry = Registry()
     entry = next(iter(registry.runs(run=run.id, name=run.name, kind=RunKind.TRAINING, judged=True)), None)
@@ -29,16 +25,20 @@ def promote(run: Run, person: str | None = None, reason: str | None = None) -> P
         raise InputError("an override needs a person and a reason.")
     if entry.verdict != Verdict.APPROVED and not reason:
         raise PromotionRefused(f"the verdict is {entry.verdict}, so nothing is promoted: {entry.reason}")
-    if not person and needs_approval(run):
-        raise PromotionRefused("this model needs a person's approval, and has none.")
 
     if (champion := run.training.champion) and champion.seal == entry.seal:
         SealedModel.read(run.folder, entry.seal)
+        registry.change_state(run.id, RunState.UNCHANGED)
         return Promotion(version=None, promotion=RunState.UNCHANGED)
     if not any(version.run == run.id for version in registry.versions(run.name).values()):
+        if entry.state == RunState.SUPERSEDED and not reason:
+            return Promotion(version=None, promotion=RunState.SUPERSEDED)
+        if run.config.approval and not person:
+            raise PromotionRefused("this model needs a person's approval, and has none.")
         _copy_to_version(run, entry.seal)
-    kind: EventKind = "promotion" if entry.verdict == Verdict.APPROVED else "override"
-    number = registry.promote(run, entry.seal, kind, person or "holdgate", reason)
+    overrides = entry.verdict != Verdict.APPROVED or entry.state in (RunState.REFUSED, RunState.SUPERSEDED)
+    decider = Decider(actor=person or Decider().actor, reason=reason, request=request)
+    number = registry.promote(run, entry.seal, "override" if overrides else "promotion", decider)
     is_champion = registry.models()[run.name] == number
     return Promotion(version=number, promotion=RunState.PROMOTED if is_champion else RunState.SUPERSEDED)
 

@@ -5,9 +5,9 @@ import pyarrow as pa
 from holdgate.gate.verdict import decide
 from holdgate.report.html import render_html
 from holdgate.store.history import history
-from holdgate.store.records.assessment import Assessment
+from holdgate.store.records.assessment import Assessment, ScoringRecord
 from holdgate.store.records.history import History, RunEntry
-from holdgate.store.records.result import Decision, Provenance, Result
+from holdgate.store.records.result import Decision, Provenance, Result, RunState
 from holdgate.store.records.run import RunKind
 from holdgate.store.registry import Registry
 from holdgate.store.run import REPORT, Run
@@ -18,7 +18,7 @@ def validate(run: Run) -> Result:
     config, registry = run.config, Registry()
     [entry] = registry.runs(run=run.id)
     entry.verdict = None
-    registry.record_verdict(entry)  # an earlier verdict must not outlive an attempt that breaks
+    registry.record_verdict(entry, RunState.RUNNING)  # an earlier verdict must not outlive an attempt that breaks
 
     assessment = run.folder.load(Assessment)
     judgement = decide(config, assessment, run.record.suites)
@@ -32,8 +32,19 @@ def validate(run: Run) -> Result:
     run.folder.write(REPORT, render_html(result, _history_up_to(entry, registry)).encode())
     result = result.without_curves()
     run.folder.save(result)
-    registry.record_verdict(entry)
+    state = registry.record_verdict(entry, _state(run, result))
+    if state in (RunState.AWAITING_APPROVAL, RunState.SUPERSEDED):
+        result.promotion = state
     return result
+
+
+def _state(run: Run, result: Result) -> RunState:
+    if result.approved and run.record.kind == RunKind.TRAINING:
+        if run.folder.load(ScoringRecord).unchanged:
+            return RunState.UNCHANGED
+        if run.config.approval:
+            return RunState.AWAITING_APPROVAL
+    return RunState(str(result.verdict))
 
 
 def _result(run: Run, assessment: Assessment, decision: Decision) -> Result:

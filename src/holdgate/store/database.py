@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
 from holdgate.errors import HoldgateError, InputError, describe
 from holdgate.store.folder import home
+from holdgate.store.privacy import create_private
 
-HEAD = "0001"
+HEAD = "0002"
 SCHEMA_TABLE = "holdgate_schema"
 _MIGRATION_LOCK = 0x686F6C64
 
@@ -45,6 +48,16 @@ events = sa.Table(
     sa.Column("run", sa.String(40)),
     sa.Column("actor", sa.Text, nullable=False),
     sa.Column("reason", sa.Text),
+    sa.Column("request", sa.Text),
+)
+outbox = sa.Table(
+    "holdgate_outbox",
+    metadata,
+    sa.Column("event", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("name", sa.String(100), nullable=False),
+    sa.Column("holder", sa.Text),
+    sa.Column("held_until", sa.String(32)),
+    sa.Column("arrived", sa.Boolean, nullable=False),
 )
 runs = sa.Table(
     "holdgate_runs",
@@ -59,6 +72,10 @@ runs = sa.Table(
     sa.Column("reason", sa.Text),
     sa.Column("seal", sa.String(64)),
     sa.Column("figures", sa.JSON),
+    sa.Column("state", sa.String(20)),
+    sa.Column("actor", sa.Text),
+    sa.Column("note", sa.Text),
+    sa.Column("since", sa.String(32)),
 )
 alerts = sa.Table(
     "holdgate_alerts",
@@ -70,7 +87,17 @@ alerts = sa.Table(
     sa.Column("target", sa.String(100), nullable=False),
     sa.Column("state", sa.String(40), nullable=False),
     sa.Column("delivered", sa.Boolean, nullable=False),
+    sa.Column("alert", sa.JSON),
 )
+
+
+def now(later: timedelta = timedelta()) -> str:
+    return (datetime.now(UTC) + later).isoformat(timespec="microseconds")
+
+
+def _require_supported(backend: str) -> None:
+    if backend not in ("sqlite", "postgresql"):
+        raise InputError(f"HOLDGATE_REGISTRY_URL names {backend}, which is not supported. Use PostgreSQL or SQLite.")
 
 
 class Database:
@@ -78,17 +105,21 @@ class Database:
         url = os.environ.get("HOLDGATE_REGISTRY_URL") or sa.URL.create("sqlite", database=str(home() / "registry.db"))
         try:
             url = sa.make_url(url)
+            _require_supported(url.get_backend_name())
             self._is_sqlite = url.get_backend_name() == "sqlite"
             # SQLite's driver must leave BEGIN to us, or it would not cover reads and schema changes.
             options = {"timeout": 60, "isolation_level": None} if self._is_sqlite else {"connect_timeout": 10}
             self._engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
+        except InputError:
+            raise
         except (sa.exc.ArgumentError, ValueError, ImportError):
             raise InputError(
                 "HOLDGATE_REGISTRY_URL is not a SQLAlchemy URL with an installed driver. "
                 "For PostgreSQL: pip install 'holdgate[postgres]'."
             ) from None
         if self._is_sqlite and url.database:
-            Path(url.database).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                create_private(Path(url.database)).close()
         self._migrate()
 
     @contextmanager
@@ -102,6 +133,15 @@ class Database:
             where = self._engine.url.set(query={}).render_as_string(hide_password=True)
             cause = " ".join(describe(error.orig or error).split())
             raise HoldgateError(f"the registry at {where} failed ({cause}). Mend that, then retry.") from None
+
+    @contextmanager
+    def locking(self, name: str) -> Iterator[sa.Connection]:
+        """A transaction during which no other can change this model."""
+        with self.transaction() as connection:
+            dialect: Any = sqlite if self._is_sqlite else postgresql
+            connection.execute(dialect.insert(models).values(name=name).on_conflict_do_nothing())
+            connection.execute(sa.select(models).where(models.c.name == name).with_for_update())
+            yield connection
 
     def rows(self, query: Any) -> list[sa.RowMapping]:
         with self.transaction(write=False) as connection:

@@ -12,13 +12,15 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from upath import UPath
 
-from holdgate.errors import HoldgateError, describe, redact
+from holdgate.errors import HoldgateError, InputError, describe, redact
+from holdgate.store.privacy import close_to_others, create_private
 from holdgate.store.records.stored import Stored
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 FORMAT = 2
+_SCHEMES = ("file", "s3", "s3a", "gs", "gcs")  # where a write can be made whole or not at all
 AnyStored = TypeVar("AnyStored", bound=Stored)
 
 
@@ -30,8 +32,20 @@ def store_root() -> "Folder":
     url = os.environ.get("HOLDGATE_STORE_URL") or str(home())
     if "://" not in url:
         return Folder(UPath(Path(url).absolute()))
+    if (scheme := url.partition("://")[0]) not in _SCHEMES:
+        raise InputError(
+            f"HOLDGATE_STORE_URL starts with {scheme[:20]}://, which is not supported: a file there might be read half "
+            "written. Use s3://, gs://, or a folder that every worker mounts."
+        )
     # Other workers write here too, so a cached listing would be wrong.
-    return Folder(UPath(url, use_listings_cache=False))
+    return Folder(UPath(url, use_listings_cache=False, **_store_options()))
+
+
+def _store_options() -> Mapping[str, Any]:
+    try:
+        return {**json.loads(os.environ.get("HOLDGATE_STORE_OPTIONS") or "{}")}
+    except (ValueError, TypeError):
+        raise InputError('HOLDGATE_STORE_OPTIONS should be a JSON object, such as {"profile": "ml"}.') from None
 
 
 def sha256(content: bytes) -> str:
@@ -119,20 +133,27 @@ class Folder:
         with self._faults("delete", name):
             (self.path / name).unlink(missing_ok=True)
 
+    def make_private(self) -> None:
+        if self._is_local:
+            close_to_others(Path(self.path.path))
+
+    @property
+    def _is_local(self) -> bool:
+        return self.path.protocol in ("", "file")
+
     @contextmanager
     def _writing(self, name: str) -> Iterator[IO[bytes]]:
         with self._faults("write", name):
-            if self.path.protocol not in ("", "file"):
+            if not self._is_local:
                 file = self.path.fs.open((self.path / name).path, "wb", autocommit=False)
                 with file:
                     yield file
                 file.commit()
                 return
             folder = Path(self.path.path)
-            folder.mkdir(parents=True, exist_ok=True)
             draft = folder / f".{uuid.uuid4().hex}.tmp"
             try:
-                with draft.open("wb") as file:
+                with create_private(draft) as file:
                     yield file
                     file.flush()
                     os.fsync(file.fileno())

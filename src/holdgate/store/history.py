@@ -1,15 +1,16 @@
 """Look up a model's past in the registry."""
 
 from holdgate.errors import InputError, listing, suggest
+from holdgate.store.deliveries import Deliveries
 from holdgate.store.records.history import History
 from holdgate.store.registry import Registry
 from holdgate.store.run import Run
 
 
-def history(registry: Registry, name: str, last: int | None = None, **equal: str) -> History:
+def history(registry: Registry, name: str, last: int | None = None, judged: bool = True, **equal: str) -> History:
     registry.require(name)
     promoted = {version.run: number for number, version in registry.versions(name).items()}
-    runs = registry.runs(last, judged=True, name=name, **equal)
+    runs = registry.runs(last, judged, name=name, **equal)
     for entry in runs:
         entry.version = promoted.get(entry.run)
     return History(
@@ -17,7 +18,7 @@ def history(registry: Registry, name: str, last: int | None = None, **equal: str
         champion=registry.models()[name],
         events=registry.events(name),
         runs=runs,
-        failed_alerts=registry.deliveries(name=name, delivered=False)[-20:],
+        failed_alerts=[attempts[-1] for attempts in Deliveries(name).outstanding()][-20:],
     )
 
 

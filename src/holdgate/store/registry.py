@@ -1,21 +1,16 @@
 """The registry: immutable versions, a champion pointer, an append-only event log, and an index of runs."""
 
-from datetime import UTC, datetime
-from typing import Any
-
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
-from holdgate.errors import InputError, PromotionRefused, suggest
-from holdgate.store.database import Database, alerts, events, models, runs, versions
-from holdgate.store.records.history import Delivery, Event, EventKind, RunEntry, Trigger
-from holdgate.store.records.run import RunRecord
-from holdgate.store.run import Run
-from holdgate.store.version import Version
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
+from holdgate.errors import HoldgateError, InputError, PromotionRefused, suggest
+from holdgate.store import states
+from holdgate.store.database import Database, events, models, now, outbox, runs, versions
+from holdgate.store.folder import store_root
+from holdgate.store.records.history import Decider, Event, EventKind, RunEntry, Trigger
+from holdgate.store.records.result import RunState
+from holdgate.store.records.run import RunKind, RunRecord
+from holdgate.store.run import RUN_ID, Run
+from holdgate.store.version import Version, model_folder
 
 
 class Registry:
@@ -26,13 +21,17 @@ class Registry:
         return {row["name"]: row["champion"] for row in self._db.rows(sa.select(models).order_by(models.c.name))}
 
     def require(self, name: str) -> None:
-        if name not in (known := self.models()):
+        if not (known := self.models()).get(name):
+            self._refuse_if_lost(name)
+        if name not in known:
             hint = suggest(name, known) if known else "Nothing has run yet; is HOLDGATE_HOME right?"
             raise InputError(f"the registry has no model {name!r}. {hint}")
 
     def champion(self, name: str) -> Version | None:
         query = sa.select(versions).join(models, models.c.name == versions.c.name)
         rows = self._db.rows(query.where(models.c.name == name, models.c.champion == versions.c.version))
+        if not rows:
+            self._refuse_if_lost(name)
         return Version(**rows[0]) if rows else None
 
     def require_champion(self, name: str) -> Version:
@@ -58,12 +57,19 @@ class Registry:
                 numbers.add(event.previous)
         return numbers
 
-    def promote(self, run: Run, seal: str, kind: EventKind, actor: str, reason: str | None) -> int:
+    def before(self, champion: Version) -> int | None:
+        """The version that it replaced, passing over any that were withdrawn."""
+        number, withdrawn, known = champion.previous, self.withdrawn(champion.name), self.versions(champion.name)
+        while number in withdrawn:
+            number = known[number].previous
+        return number
+
+    def promote(self, run: Run, seal: str, kind: EventKind, decider: Decider) -> int:
         """Add a version and point at it, in one transaction, if the champion is still the one it was judged against."""
         name, record = run.name, run.training
         judged_against = record.champion.version if record.champion else None
-        with self._db.transaction() as connection:
-            champion = self._lock(connection, name)
+        with self._db.locking(name) as connection:
+            champion = _champion(connection, name)
             if done := connection.scalar(sa.select(versions.c.version).where(versions.c.run == run.id)):
                 return done
             if champion != judged_against:
@@ -76,29 +82,41 @@ class Registry:
             number = (latest or 0) + 1
             version = Version(name, number, run.id, champion, seal, record.fingerprint, record.recipe)
             connection.execute(versions.insert().values(vars(version)))
-            self._point(connection, name, number, champion, kind=kind, run=run.id, actor=actor, reason=reason)
+            _point(connection, version, champion, kind, decider)
         return number
 
-    def roll_back(self, target: Version, champion: int, actor: str, reason: str | None) -> None:
-        with self._db.transaction() as connection:
-            if self._lock(connection, target.name) != champion:
+    def roll_back(self, target: Version, champion: Version, decider: Decider) -> None:
+        with self._db.locking(target.name) as connection:
+            if _champion(connection, target.name) != champion.version:
                 raise PromotionRefused("the champion changed a moment ago. Look at the history, then try again.")
-            event = {"kind": "rollback", "run": target.run, "actor": actor, "reason": reason}
-            self._point(connection, target.name, target.version, champion, **event)
+            _point(connection, target, champion.version, "rollback", decider)
+            if target.version < champion.version:
+                states.change(connection, runs.c.run == champion.run, RunState.WITHDRAWN, decider.actor, decider.reason)
 
     def begin(self, run: Run, record: RunRecord, trigger: Trigger | None) -> None:
         """Freeze what the run will be judged by, and list it."""
         run.folder.save(record)
-        entry = RunEntry(name=run.name, run=run.id, at=now(), kind=record.kind, **(trigger or Trigger()).fields())
-        with self._db.transaction() as connection:
-            dialect: Any = sqlite if connection.dialect.name == "sqlite" else postgresql
-            connection.execute(dialect.insert(models).values(name=run.name).on_conflict_do_nothing())
-            connection.execute(runs.insert().values(entry.to_dict()))
+        for part in ("runs", "models"):  # earlier releases left them open
+            (store_root() / part).make_private()
+        self._add(run, record.kind, trigger, RunState.RUNNING if record.config.rules else RunState.MEASURED)
 
-    def record_verdict(self, entry: RunEntry) -> None:
+    def record_false_start(self, name: str, kind: RunKind, trigger: Trigger | None, cause: str) -> None:
+        """A run that broke before it had anything to freeze."""
+        self._add(Run.new(name), kind, trigger, RunState.BROKE, cause)
+
+    def record_verdict(self, entry: RunEntry, state: RunState) -> RunState:
+        """Returns the state that the run is then in."""
         columns = entry.model_dump(mode="json", include={"verdict", "reason", "seal", "figures"})
+        this = runs.c.run == entry.run
+        with self._db.locking(entry.name) as connection:
+            connection.execute(runs.update().where(this).values(columns))
+            states.change(connection, this, state)
+            states.supersede_all_but_the_newest(connection, entry.name)
+            return RunState(connection.execute(sa.select(runs.c.state).where(this)).scalar_one())
+
+    def change_state(self, run: str, state: RunState, actor: str | None = None, note: str | None = None) -> None:
         with self._db.transaction() as connection:
-            connection.execute(runs.update().where(runs.c.run == entry.run).values(columns))
+            states.change(connection, runs.c.run == run, state, actor, note)
 
     def remove_run(self, run: str) -> None:
         with self._db.transaction() as connection:
@@ -110,19 +128,34 @@ class Registry:
         rows = self._db.rows(query.where(runs.c.verdict.is_not(None)) if judged else query)
         return [RunEntry(**row) for row in reversed(rows)]
 
-    def deliveries(self, **equal: Any) -> list[Delivery]:
-        return [Delivery(**row) for row in self._db.rows(sa.select(alerts).filter_by(**equal).order_by(alerts.c.id))]
+    def _add(self, run: Run, kind: RunKind, trigger: Trigger | None, state: RunState, note: str | None = None) -> None:
+        at, where = now(), (trigger or Trigger()).fields()
+        entry = RunEntry(name=run.name, run=run.id, at=at, kind=kind, state=state, note=note, since=at, **where)
+        with self._db.locking(run.name) as connection:
+            connection.execute(runs.insert().values(entry.to_dict()))
 
-    def record_delivery(self, **columns: Any) -> None:
-        with self._db.transaction() as connection:
-            connection.execute(alerts.insert().values(at=now(), **columns))
+    def _refuse_if_lost(self, name: str) -> None:
+        """With no champion to beat, a model that was rejected yesterday would pass as the first."""
+        folder = model_folder(name)
+        if (stored := (folder / "versions").names()) and not self.versions(name):
+            # A first promotion that was killed leaves files too, but its run is known.
+            known = {entry.run for entry in self.runs(name=name)}
+            if any(RUN_ID.fullmatch(run) and run not in known for run in stored):
+                raise HoldgateError(
+                    f"the store has versions of {name!r} that the registry does not know, so the registry was lost or "
+                    "is the wrong one. Restore it from its back-up (registry.db in HOLDGATE_HOME), or mend "
+                    f"HOLDGATE_REGISTRY_URL. To start again with no champion, move {folder / 'versions'} away."
+                )
 
-    @staticmethod
-    def _lock(connection: sa.Connection, name: str) -> int | None:
-        """The champion, which nobody else can move until this transaction ends."""
-        return connection.scalar(sa.select(models.c.champion).where(models.c.name == name).with_for_update())
 
-    @staticmethod
-    def _point(connection: sa.Connection, name: str, version: int, previous: int | None, **event: Any) -> None:
-        connection.execute(models.update().where(models.c.name == name).values(champion=version))
-        connection.execute(events.insert().values(name=name, at=now(), version=version, previous=previous, **event))
+def _champion(connection: sa.Connection, name: str) -> int | None:
+    return connection.scalar(sa.select(models.c.champion).where(models.c.name == name))
+
+
+def _point(connection: sa.Connection, to: Version, previous: int | None, kind: EventKind, decider: Decider) -> None:
+    """Every change of champion comes through here."""
+    connection.execute(models.update().where(models.c.name == to.name).values(champion=to.version))
+    event = {"name": to.name, "at": now(), "kind": kind, "version": to.version, "previous": previous, "run": to.run}
+    number = connection.scalar(events.insert().values(event | decider.model_dump()).returning(events.c.id))
+    connection.execute(outbox.insert().values(event=number, name=to.name, arrived=False))
+    states.crown(connection, to.name, to.run)

@@ -14,8 +14,13 @@ from holdgate.store.folder import Folder, store_root
 from holdgate.store.records.run import RunRecord, TrainingRecord
 
 Side = Literal["train", "holdout"]
+RUN_ID = re.compile(r"\d{8}T\d{6}-[0-9a-f]{6}")
 REPORT = "report.html"
 IMPORTED = "model.source"  # a model trained elsewhere, as it came
+
+
+def runs_folder(name: str) -> Folder:
+    return store_root() / "runs" / name
 
 
 @dataclass(frozen=True)
@@ -31,13 +36,17 @@ class Run:
     def at(cls, uri: object) -> "Run":
         """The run whose folder is at this URI."""
         *_, name, run = ["", "", *str(uri).rstrip("/").split("/")]
-        if not (re.match(NAME_PATTERN, name) and re.fullmatch(r"\d{8}T\d{6}-[0-9a-f]{6}", run)):
+        if not (re.match(NAME_PATTERN, name) and RUN_ID.fullmatch(run)):
             raise InputError(f"{str(uri)!r} is not a run's URI. Has the task that starts the run really run?")
         return cls(name, run)
 
+    @property
+    def started(self) -> datetime:
+        return datetime.strptime(self.id.partition("-")[0], "%Y%m%dT%H%M%S").replace(tzinfo=UTC)
+
     @cached_property
     def folder(self) -> Folder:
-        return store_root() / "runs" / self.name / self.id
+        return runs_folder(self.name) / self.id
 
     @property
     def uri(self) -> str:

@@ -30,5 +30,9 @@ class Version:
         return self.folder.load(TrainingRecord)
 
 
+def model_folder(name: str) -> Folder:
+    return store_root() / "models" / name
+
+
 def version_folder(name: str, run: str) -> Folder:
-    return store_root() / "models" / name / "versions" / run
+    return model_folder(name) / "versions" / run

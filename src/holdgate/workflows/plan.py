@@ -17,7 +17,12 @@ class Step(StrEnum):
 
 
 def plan(file: ConfigFile) -> list[Step]:
-    if file.config.gates_predictions:
+    if not file.config.gates_predictions:
+        require_training(file.config, file.origin)
+    return steps_for(file.config.gates_predictions, file.config.approval)
+
+
+def steps_for(gates_predictions: bool, approval: bool) -> list[Step]:
+    if gates_predictions:
         return [Step.EVALUATE, Step.VALIDATE]
-    require_training(file.config, file.origin)
-    return [step for step in Step if step != Step.APPROVE or file.config.approval]
+    return [step for step in Step if step != Step.APPROVE or approval]

@@ -5,11 +5,14 @@ from dataclasses import replace
 from importlib import import_module
 
 from holdgate.config import ConfigFile
+from holdgate.config.folder import refuse_clash
 from holdgate.notify.alerts import apprise_targets
 from holdgate.notify.announce import alerting_on_error, conclude
-from holdgate.store.records.result import Result, RunState
+from holdgate.store.records.result import Result
+from holdgate.store.records.run import RunKind
 from holdgate.store.run import Run
 from holdgate.tables.sources import ReadContext
+from holdgate.workflows.breaks import record_break, starting
 from holdgate.workflows.plan import Step, plan
 
 
@@ -22,20 +25,26 @@ def run_plan(
 
 
 def _follow(file: ConfigFile, context: ReadContext, on_step: Callable[[str], None]) -> Result:
+    refuse_clash(file)
     first, *steps = plan(file)
     on_step(first)
-    run = _begin(first, file, context)
-    verdict_at = steps.index(Step.VALIDATE)
-    for step in steps[: verdict_at + 1]:
+    with starting(file.config.name, RunKind.TRAINING if first == Step.SPLIT else RunKind.PREDICTIONS):
+        run = _begin(first, file, context)
+    try:
+        return _finish(run, steps, on_step)
+    except (Exception, KeyboardInterrupt) as error:
+        record_break(run, error)
+        raise
+
+
+def _finish(run: Run, steps: list[Step], on_step: Callable[[str], None]) -> Result:
+    for step in steps[: steps.index(Step.VALIDATE) + 1]:
         on_step(step)
         result = getattr(import_module(f"holdgate.steps.{step}"), step)(run)
-
-    from holdgate.steps.promote import needs_approval, promote
-
-    if not result.approved or Step.PROMOTE not in steps:
+    if not result.approved or result.promotion or Step.PROMOTE not in steps:
         return result
-    if Step.APPROVE in steps and needs_approval(run):
-        return result.model_copy(update={"promotion": RunState.AWAITING_APPROVAL})
+    from holdgate.steps.promote import promote
+
     on_step(Step.PROMOTE)
     return result.model_copy(update=promote(run).fields())
 

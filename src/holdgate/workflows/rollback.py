@@ -4,6 +4,7 @@ import getpass
 from contextlib import suppress
 
 from holdgate.errors import HoldgateError, InputError
+from holdgate.store.records.history import Decider
 from holdgate.store.registry import Registry
 
 
@@ -13,21 +14,14 @@ def current_user() -> str:
     return "unknown"
 
 
-def roll_back(name: str, to: int | None = None, reason: str | None = None) -> tuple[int, int]:
-    """Restore a version: by default the one that the champion replaced, passing over any that were withdrawn.
-
-    Returns the champion before and after.
-    """
+def roll_back(name: str, to: int | None = None, decider: Decider | None = None) -> tuple[int, int]:
+    """Restore a version, by default the one before the champion. Returns the champion before and after."""
     from holdgate.models.loading import open_version
 
     registry = Registry()
     champion, versions = registry.require_champion(name), registry.versions(name)
-    if to is None:
-        to, withdrawn = champion.previous, registry.withdrawn(name)
-        while to in withdrawn:
-            to = versions[to].previous
-        if to is None:
-            raise InputError(f"{name!r} has no version before {champion.version} to roll back to.")
+    if to is None and (to := registry.before(champion)) is None:
+        raise InputError(f"{name!r} has no version before {champion.version} to roll back to.")
     if to not in versions:
         raise InputError(f"{name!r} has no version {to}. Its versions are 1 to {max(versions)}.")
     try:
@@ -35,5 +29,5 @@ def roll_back(name: str, to: int | None = None, reason: str | None = None) -> tu
     except HoldgateError as error:
         raise HoldgateError(f"version {to} cannot be restored: {error}") from None
     if to != champion.version:
-        registry.roll_back(versions[to], champion.version, current_user(), reason)
+        registry.roll_back(versions[to], champion, decider or Decider(actor=current_user()))
     return champion.version, to

@@ -2,10 +2,12 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from holdgate.metrics.catalogue import headline_metric
 from holdgate.metrics.summary import Amount
 from holdgate.record import Record
-from holdgate.store.records.result import Verdict
+from holdgate.store.records.result import RunState, Verdict
 from holdgate.store.records.run import RunKind
 
 EventKind = Literal["promotion", "override", "rollback"]
@@ -17,12 +19,20 @@ class Trigger(Record):
     dag_id: str | None = None
     dag_run_id: str | None = None
 
+    @property
+    def key(self) -> str | None:
+        return f"{self.dag_id} {self.dag_run_id}" if self.dag_id else None
+
 
 class RunEntry(Trigger):
     run: str
     name: str
     at: str
     kind: RunKind
+    state: RunState = RunState.RUNNING
+    actor: str | None = None  # the person who put it in that state
+    note: str | None = None  # their reason, or what broke
+    since: str | None = None
     verdict: Verdict | None = None
     reason: str | None = None
     seal: str | None = None
@@ -37,6 +47,14 @@ class RunEntry(Trigger):
         return (self.figures or {}).get(metric)
 
 
+class Decider(Record):
+    """Who changes the champion, and why."""
+
+    actor: str = "holdgate"
+    reason: str | None = None
+    request: str | None = None  # the DAG run that asks, so that its retry changes nothing
+
+
 class Event(Record):
     """A change of champion."""
 
@@ -49,6 +67,21 @@ class Event(Record):
     run: str | None
     actor: str
     reason: str | None
+    request: str | None = Field(None, exclude=True)
+
+
+class Alert(Record):
+    name: str
+    topic: str  # a target hears each state of a topic once
+    state: str
+    title: str
+    lines: list[str]  # the most important first
+    link: str | None = None  # the last line, which is never cut
+    level: str
+
+    @property
+    def body(self) -> str:
+        return "\n".join(filter(None, [*self.lines, self.link]))
 
 
 class Delivery(Record):
@@ -61,6 +94,7 @@ class Delivery(Record):
     target: str
     state: str
     delivered: bool
+    alert: Alert | None = Field(None, exclude=True)  # kept for the next attempt, if this one failed
 
 
 class History(Record):

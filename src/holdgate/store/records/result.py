@@ -34,12 +34,21 @@ class Outcome(StrEnum):
 
 
 class RunState(StrEnum):
-    """What became of an approved run's model."""
+    """Where a run stands. The registry records one for each."""
 
+    RUNNING = "running"
+    BROKE = "broke"
+    MEASURED = "measured"  # it has no rules to be judged by
+    REJECTED = "rejected"
+    INCONCLUSIVE = "inconclusive"
+    APPROVED = "approved"  # final for predictions and monitoring; a model is about to be promoted
     AWAITING_APPROVAL = "awaiting approval"
-    PROMOTED = "promoted"
+    REFUSED = "refused"
+    SUPERSEDED = "superseded"  # a newer run or another champion came first
     UNCHANGED = "unchanged"  # it is the champion's own model
-    SUPERSEDED = "superseded"  # it was promoted before, and has been replaced since
+    PROMOTED = "promoted"
+    OVERRIDDEN = "overridden"
+    WITHDRAWN = "withdrawn"
 
 
 class Observation(Figure):
