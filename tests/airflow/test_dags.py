@@ -133,8 +133,9 @@ def test_the_relay_passes_on_what_commands_did_in_order(airflow, cli, monkeypatc
     assert [event["version"] for event in airflow.run("holdgate_credit")["asset_events"]] == [1]
     airflow.project("credit").run(customers(700))
     cli("rollback", "credit")
-    events = airflow.run("holdgate-relay-include-models")["asset_events"]
-    assert [(event["kind"], event["version"]) for event in events] == [("promotion", 2), ("rollback", 1)]
+    for change in [("promotion", 2), ("rollback", 1)]:
+        [event] = airflow.run("holdgate-relay-include-models")["asset_events"]
+        assert (event["kind"], event["version"]) == change
 
 
 def test_a_promotion_emits_one_asset_event_and_an_unchanged_run_succeeds_with_none(airflow):

@@ -51,6 +51,7 @@ def airflow(tmp_path_factory, processes, postgres, mariadb, chat):
         "AIRFLOW_CONN_SHOP": mariadb,
         "AIRFLOW_CONN_CHAT": json.dumps({"conn_type": "generic", "password": chat.url}),
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": "admin:admin,reviewer:user,guest:viewer",
+        "AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT": "60",  # the relay may die with the scheduler
         "HOLDGATE_APPROVAL_CHECK_SECONDS": "45",
     }
     airflow = Deployment(tmp_path_factory.mktemp("airflow"), processes, postgres, settings=settings)

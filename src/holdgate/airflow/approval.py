@@ -23,11 +23,11 @@ class ApproveOperator(ApprovalOperator):
     template_fields: Sequence[str] = ("subject", "body", "run")
 
     def __init__(self, *, run: Any, **kwargs: Any) -> None:
+        wake = timedelta(seconds=float(os.environ.get("HOLDGATE_APPROVAL_CHECK_SECONDS") or 300))
+        # An execution_timeout from default_args would become the time allowed for an answer.
+        kwargs |= {"execution_timeout": None, "response_timeout": wake}
         super().__init__(**kwargs)
         self.run = run
-        # An execution_timeout from default_args would have become the time allowed for an answer.
-        self.execution_timeout = None
-        self.response_timeout = timedelta(seconds=float(os.environ.get("HOLDGATE_APPROVAL_CHECK_SECONDS") or 300))
 
     def execute(self, context: Any) -> Any:
         self._skip_unless_asked()

@@ -24,21 +24,26 @@ def _has_arrived(event: "Event") -> bool:
     return any((each.extra or {}).get("at") == event.at for each in InletEventsAccessors([asset])[asset])
 
 
-def emit_changes(names: Collection[str], context: Any) -> bool:
-    """Call this last: the events go out with the task's success. Returns whether there are any."""
+def emit_changes(names: Collection[str], context: Any, singly: bool = False) -> bool:
+    """Call this last: the events go out with the task's success. Returns whether there are any.
+
+    With `singly`, only each model's next: of events sent together, Airflow 3.2 starts a DAG for the first alone.
+    """
     from holdgate.store.outbox import Outbox
 
     task, instance, outbox = context["task"], context["ti"], Outbox()
     holder = f"{instance.dag_id} {instance.run_id} {instance.task_id}"
     # An Asset among the outlets gets exactly one event from a success. An alias carries none, or several.
     assets = [champion_asset(name) for name in names]
-    task.outlets, emitted = [outlet for outlet in task.outlets if outlet not in assets], False
+    task.outlets = [outlet for outlet in task.outlets if outlet not in assets]
+    emitted: set[str] = set()
     for event in outbox.events(names):
         if _has_arrived(event):
             outbox.confirm(event)
-        elif outbox.hold(event, holder):
-            alias, emitted = AssetAlias(f"holdgate_{quote(event.name)}_changes"), True
+        elif not (singly and event.name in emitted) and outbox.hold(event, holder):
+            emitted.add(event.name)
+            alias = AssetAlias(f"holdgate_{quote(event.name)}_changes")
             task.outlets += [alias] if alias not in task.outlets else []
             extra = event.model_dump(include={"name", "version", "run", "kind", "at"})
             context["outlet_events"][alias].add(champion_asset(event.name), extra=extra)
-    return emitted
+    return bool(emitted)

@@ -70,7 +70,7 @@ class _RelaySensor(BaseSensorOperator):
         from holdgate.store.deliveries import names_with_failures
         from holdgate.store.outbox import Outbox
 
-        if emit_changes(self._models, context):
+        if emit_changes(self._models, context, singly=True):
             return True  # at once: alerts can wait for the next run, which follows in seconds
         outbox = Outbox()
         for event in outbox.events(self._models, arrived=True):
