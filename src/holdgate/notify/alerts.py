@@ -42,11 +42,12 @@ def _send(url: str, alert: Alert) -> None:
 
 def fitted(alert: Alert, service: Any) -> Alert:
     """By default Apprise cuts nothing, and a service refuses what is too long."""
-    room, title = int(service.body_maxlen * _MARKUP), alert.title
+    limit = 1024 if service.secure_protocol == "pagerduty" else service.body_maxlen  # older Apprise does not know it
+    room, title = int(limit * _MARKUP), alert.title
     if service.title_maxlen > 0:
         title = _cut(title, service.title_maxlen)
     if service.title_maxlen <= 0 or service.overflow_amalgamate_title:  # the title counts towards the body
-        title = _cut(title, service.body_maxlen - _size(alert.link) - 2)
+        title = _cut(title, limit - _size(alert.link) - 2)
         room -= _size(title)
     return shortened(alert.model_copy(update={"title": title}), room, service.body_max_line_count)
 
