@@ -147,6 +147,10 @@ def test_every_change_of_champion_reaches_the_deployment_dag_once(airflow, credi
     [message] = wait_for(lambda: heard(chat, "rolled back"))  # through a connection that the command cannot read
     assert "on-call" in message["message"] and "latency" in message["message"]
 
+    # Killed between sending that alert and noting it, the relay would send it again.
+    wait_for(
+        lambda: airflow.api("GET", f"dags/{RELAY}/dagRuns/~/taskInstances?state=up_for_reschedule")["task_instances"]
+    )
     airflow.processes.kill("scheduler")
     by_hand("rollback", "crédito", "--to", "2")
     by_hand("rollback", "crédito")
