@@ -2,7 +2,7 @@ PYTHON ?= python3
 SERVICES := .venv-services
 LOWEST := .venv-lowest
 
-.PHONY: demo test test-lowest lint test-services stress bench simulate up lock
+.PHONY: demo test test-lowest lint test-services stress bench simulate accidents up lock
 
 demo: .venv/ready
 	.venv/bin/holdgate demo
@@ -32,6 +32,10 @@ bench: .venv/ready
 
 simulate: .venv/ready
 	OMP_NUM_THREADS=1 .venv/bin/python benchmarks/coverage.py
+	OMP_NUM_THREADS=1 .venv/bin/python benchmarks/guards.py
+
+accidents: .venv/ready
+	OMP_NUM_THREADS=1 .venv/bin/python benchmarks/accidents.py
 
 up: .env
 	docker compose up --build

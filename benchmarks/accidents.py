@@ -103,7 +103,7 @@ def row(title: str, endings: list[Ending]) -> str:
     return f"| {title} | {len(bad)} / {len(good)} | {pairs[0]} | {named} | {pairs[1]} | {pairs[2]} |"
 
 
-def main(seeds: str = "4", word: str = "") -> None:
+def main(seeds: str = "3", word: str = "") -> None:
     jobs = [(name, seed, word) for seed in range(int(seeds)) for name in TABLES]
     splits = [{}, {"time": "scheduled"}] if word in "year" else []
     with ProcessPoolExecutor() as pool:

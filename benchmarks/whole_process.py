@@ -76,7 +76,7 @@ def parsing() -> None:
     parse = "from holdgate.airflow import build_dags; print(sum(len(d.tasks) for d in build_dags('models').values()))"
     # In turns, because the gap is small beside a machine's drift.
     pairs = [[process("-c", code, repeats=1) for code in (parse, "import airflow.sdk")] for _ in range(11)]
-    assert pairs[0][0].result.split()[-1] == "1200"
+    assert pairs[0][0].result.split()[-1] == "1401"  # each model's six steps and its task to manage it, and the relay
     ours, theirs = np.min([[each.seconds for each in pair] for pair in pairs], axis=0)
     within("Parsing 200 model configs", "importing `airflow.sdk`", ours, theirs, 2)
 

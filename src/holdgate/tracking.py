@@ -9,6 +9,7 @@ from upath import UPath
 
 from holdgate.errors import InputError
 from holdgate.store.folder import Folder
+from holdgate.store.records.card import Card
 from holdgate.store.records.history import RunEntry
 from holdgate.store.records.run import RunKind
 from holdgate.store.registry import Registry
@@ -42,7 +43,8 @@ def sync(name: str) -> None:
         each.tags.get("holdgate_run"): each.version for each in _all(client.search_model_versions, f"name = '{name}'")
     }
     for version in versions.values():
-        if version.run not in registered:
+        # `holdgate prune --versions` may have removed its model.
+        if version.run not in registered and all(map(version.folder.has, version.folder.load(Card).files)):
             registered[version.run] = _register(client, logged[version.run], version)
     # Aliases have no compare-and-swap, so look again afterwards in case the champion moved meanwhile.
     aliased = None

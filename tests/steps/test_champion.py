@@ -222,3 +222,14 @@ def test_promoting_the_wrong_run_by_hand_is_bad_input(project, cli):
     assert "run again" in (ran := cli("promote", "churn", stale, "--reason", "x")).err and ran.code == 2
     cli("prune", "--keep", 0)
     assert "holdgate prune" in (ran := cli("promote", "churn", pruned, "--reason", "x")).err and ran.code == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["run.json", "evaluation.json", "rows.parquet", "predictions.parquet", "profile.json", "model.json"]
+)
+def test_a_corrupt_file_of_the_champions_stops_no_retrain_and_no_comparison(project, cli, name):
+    project.run(customers(1500))
+    cli("prune", "--keep", 0)
+    Registry().champion("churn").folder.write(name, b"\0" * 99)
+    assert project.run(model=STUMP)["verdict"] != "approved"
+    assert project.run(model=LOGISTIC | {"params": {"C": 2}})["version"] == 2

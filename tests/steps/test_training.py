@@ -142,9 +142,10 @@ def test_no_pickle_is_loaded_by_default(project, foreign):
 
 def test_code_in_a_model_file_must_be_trusted_by_the_config(project, foreign):
     step = FunctionTransformer(pd.DataFrame, feature_names_out="one-to-one")
-    with pytest.raises(InputError, match=r"pandas.DataFrame.*model.trust"):
+    name = f"{pd.DataFrame.__module__}.DataFrame"  # pandas 3 renamed its module
+    with pytest.raises(InputError, match=rf"{name}.*model.trust"):
         project.run(model=foreign(skops.io.dumps, step))
-    assert project.run(model=foreign(skops.io.dumps, step, trust=["pandas.DataFrame"]))["version"] == 1
+    assert project.run(model=foreign(skops.io.dumps, step, trust=[name]))["version"] == 1
 
 
 def test_cutoffs_are_chosen_on_training_folds_and_used_in_serving(tmp_path, project):

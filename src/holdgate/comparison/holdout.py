@@ -11,7 +11,7 @@ from holdgate.comparison.measuring import measure_headline, measure_outputs
 from holdgate.comparison.rivals import figures_at_promotion, stored_predictions
 from holdgate.comparison.unpaired import compare_unpaired
 from holdgate.config import Config
-from holdgate.errors import InputError
+from holdgate.errors import HoldgateError, InputError
 from holdgate.metrics.evaluation import Evaluation
 from holdgate.metrics.labels import label_key
 from holdgate.metrics.measurement import MIN_ROWS, TOLERANCE, Place
@@ -111,7 +111,7 @@ class Holdout:
             return None
         try:
             shared = self.measure(stored_predictions(version).iloc[judged_at[rows]], rows=rows)
-        except InputError:
+        except HoldgateError:  # it knows other classes, or its predictions are lost
             return None
         return None if shared.positive and min(shared.class_rows) < MIN_ROWS else shared
 

@@ -15,12 +15,12 @@ from holdgate.store.version import Version
 
 
 def figures_at_promotion(version: Version) -> Evaluation:
-    return version.folder.load(Assessment).evaluation
+    return version.load(Assessment).evaluation
 
 
 def stored_predictions(version: Version) -> pd.DataFrame:
     """What it said of its own hold-out."""
-    return version.folder.read_table("predictions.parquet").to_pandas()
+    return version.read_table("predictions.parquet").to_pandas()
 
 
 def choose_rivals(registry: Registry, config: Config) -> dict[str, Version]:
@@ -51,7 +51,7 @@ def _baseline_of(champion: Version, registry: Registry, config: Config) -> Versi
     overridden = any(
         event.kind == "override" and event.version == champion.version for event in registry.events(config.name)
     )
-    number = None if overridden else champion.folder.load(Assessment).baseline
+    number = None if overridden else champion.load(Assessment).baseline
     if number is None or number in registry.withdrawn(config.name):
         return None
     return registry.versions(config.name)[number]

@@ -26,7 +26,7 @@ from holdgate.tables.table import Table
 def profile_of(version: Version, scorer: Scorer | None) -> Profile | None:
     """The one that was kept with it, or else one derived from its rows."""
     with suppress(HoldgateError):
-        return version.folder.load(Profile)
+        return version.load(Profile)
     with suppress(HoldgateError):
         if scorer:
             run, card = Run(version.name, version.run), scorer.model.card
@@ -100,7 +100,7 @@ class Since:
 
     @cached_property
     def card(self) -> Card:
-        return self.scorer.model.card if self.scorer else self.version.folder.load(Card)
+        return self.scorer.model.card if self.scorer else self.version.load(Card)
 
     @cached_property
     def stored_scores(self) -> np.ndarray | None:

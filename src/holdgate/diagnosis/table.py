@@ -151,4 +151,4 @@ def _has_the_same_rows(since: Since, version: Version) -> bool:
         or _kept(since) > 0.98
     ):
         return False
-    return bool(pd.Index(since.frozen.ids).isin(version.folder.read_table("rows.parquet")["id"].to_numpy()).all())
+    return bool(pd.Index(since.frozen.ids).isin(version.read_table("rows.parquet")["id"].to_numpy()).all())

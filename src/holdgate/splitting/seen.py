@@ -41,7 +41,11 @@ class Seen:
 def seen_by(version: Version, hasher: Hasher, key: Sequence[str], features: Sequence[str]) -> Seen:
     record = version.training
     theirs, data, model = record.identity, record.config.data, record.config.model
-    ids, sides = sides_in(version.folder.read_table("rows.parquet"))
+    unknown = Seen(known_at=np.full(len(hasher.table), -1), trained=None, missing=np.zeros(0, bool))
+    try:
+        ids, sides = sides_in(version.read_table("rows.parquet"))
+    except HoldgateError:  # the record of sides still keeps its training rows out of the hold-out
+        return unknown
 
     if theirs.kind == "key" and not hasher.can(theirs) and len(key) == len(theirs.columns):
         # The key may only have been renamed.
@@ -62,7 +66,7 @@ def seen_by(version: Version, hasher: Hasher, key: Sequence[str], features: Sequ
         if identity != theirs:
             ids, sides = Hasher(table, str(data.label)).ids(identity), sides[: len(table)]
     if not hasher.can(identity):
-        return Seen(known_at=np.full(len(hasher.table), -1), trained=None, missing=np.zeros(0, bool))
+        return unknown
 
     ours = hasher.ids(identity)
     return Seen(

@@ -48,6 +48,10 @@ def _store_options() -> Mapping[str, Any]:
         raise InputError('HOLDGATE_STORE_OPTIONS should be a JSON object, such as {"profile": "ml"}.') from None
 
 
+def runs_folder(name: str) -> "Folder":
+    return store_root() / "runs" / name
+
+
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 

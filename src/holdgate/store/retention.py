@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatch
 
 from holdgate.record import Record
-from holdgate.store.folder import Folder
+from holdgate.store.folder import Folder, runs_folder
 from holdgate.store.records.card import Card
 from holdgate.store.records.history import RunEntry
 from holdgate.store.records.result import RunState
 from holdgate.store.records.run import RunKind
 from holdgate.store.registry import Registry
-from holdgate.store.run import IMPORTED, RUN_ID, Run, runs_folder
+from holdgate.store.run import IMPORTED, RUN_ID, Run
 from holdgate.store.seal import CODE
 from holdgate.store.version import Version
 

@@ -10,17 +10,13 @@ from typing import Literal
 from holdgate.config import Config
 from holdgate.config.schema import NAME_PATTERN
 from holdgate.errors import InputError
-from holdgate.store.folder import Folder, store_root
+from holdgate.store.folder import Folder, runs_folder
 from holdgate.store.records.run import RunRecord, TrainingRecord
 
 Side = Literal["train", "holdout"]
 RUN_ID = re.compile(r"\d{8}T\d{6}-[0-9a-f]{6}")
 REPORT = "report.html"
 IMPORTED = "model.source"  # a model trained elsewhere, as it came
-
-
-def runs_folder(name: str) -> Folder:
-    return store_root() / "runs" / name
 
 
 @dataclass(frozen=True)
