@@ -1,11 +1,13 @@
 """Predict a file, reading it as training read its own. `holdgate predict` and an exported model both do it here."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from holdgate.config.schema import Source
+from holdgate.errors import HoldgateError
 from holdgate.models.loading import load_model
 from holdgate.models.model import Model
 from holdgate.store.folder import Folder
@@ -40,8 +42,8 @@ class Predicted:
 def served_version(version: Version) -> ServedVersion:
     key = version.training.config.data.key
     served = ServedVersion(name=version.name, version=version.version, seal=version.seal, key=key)
-    if version.folder.has(Profile.file):
-        columns = version.folder.load(Profile).columns
+    with suppress(HoldgateError):  # a version from format 1 has no profile
+        columns = version.load(Profile).columns
         served.relied_on = {name: column.gaps for name, column in columns.items() if column.reliance >= RELIED_ON}
     return served
 

@@ -16,6 +16,7 @@ from holdgate.tables.table import Table
 
 _PILOT_ROWS = 160
 _FEWEST = 8
+_TOLERATED = 0.15  # of the hold-out: so few twins may be chance
 
 
 def part_copies(config: Config, dataset: Dataset, truth: np.ndarray, sides: Sides) -> tuple[Sides, NearCopies | None]:
@@ -31,13 +32,13 @@ def part_copies(config: Config, dataset: Dataset, truth: np.ndarray, sides: Side
         return sides, None
 
     pairs = table.take(ours), table.take(theirs)
-    ids = hash_rows(table, shared_columns(*pairs, features), exact=False) + truth.astype(np.uint64)
+    ids = hash_rows(table, shared_columns(*pairs, features), exact=False)
     copied = sides.held & pd.Index(ids).isin(ids[training])
     copied = sides.held & pd.Index(sides.units).isin(sides.units[copied])  # a group moves as one
-    found_all = copied[ours].mean() > 0.7 and copied[pilot[~twins.is_twin]].sum() <= len(ours) / 2
-    if found_all and copied.sum() < len(holdout) / 2 and config.model.trained_here:
+    still_held = (~copied[ours]).sum() / len(pilot)
+    if 0 < copied.sum() < len(holdout) / 2 and still_held < _TOLERATED and config.model.trained_here:
         return replace(sides, held=sides.held & ~copied), NearCopies(rows=copied.sum(), moved=True)
-    if len(ours) < 0.15 * len(pilot):
+    if len(ours) < _TOLERATED * len(pilot):
         return sides, None
     rows = round(len(ours) / len(pilot) * len(holdout))
     return sides, NearCopies(rows=rows, moved=False, entity=_entity(config, dataset, *pairs))
