@@ -131,7 +131,7 @@ def _at_chance(since: Since, before: Measurement, after: Measurement, where: str
     chance = chance_level(after.metric, len(since.profile.classes))
     skill = before.value - chance
     if not (
-        after.value - chance < np.clip(2.5 * after.se, 0.15 * skill, 0.35 * skill) and _far_worse(after, before, 1.2)
+        after.value - chance < np.clip(3 * after.se, 0.15 * skill, 0.35 * skill) and _far_worse(after, before, 1.2)
     ):
         return None
     how = (
