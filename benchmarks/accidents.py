@@ -71,9 +71,7 @@ def play(name: str, seed: int, word: str) -> list[Ending]:
             named = bool(causes) and causes[0]["column"] in story.columns if story.columns else None
             above = auc["value"] >= first["auc"]["value"] - MARGIN
             no_worse = (auc.get("change", {}).get("value") or 0) >= -0.01
-            endings.append(
-                Ending(name, story.harmless, last["version"] is not None, named, above, above and no_worse)
-            )
+            endings.append(Ending(name, story.harmless, last["version"] is not None, named, above, above and no_worse))
             if endings[-1].promoted != story.harmless or named is False:
                 print(f"{name}, seed {seed}, {story.name}: {last['verdict']}, {last['reason'][:230]}", file=sys.stderr)
     return endings

@@ -83,9 +83,10 @@ def test_a_clash_of_names_in_a_project_promotes_nothing_by_hand_either(tmp_path,
 
 
 @pytest.mark.parametrize(("slip_in", "sound"), [("strict-test", ["strict.yml"]), ("strict", [])])
-def test_a_broken_copy_spares_the_original_but_a_copy_never_replaces_a_broken_original(tmp_path, slip_in, sound):
+@pytest.mark.parametrize("model", ["strict", "churn"])
+def test_a_broken_copy_spares_the_original_but_a_copy_never_replaces_a_broken_original(tmp_path, slip_in, sound, model):
     for name in ("strict", "strict-test"):
-        Project(tmp_path, name).write(name="strict", **{"aproval": True} if name == slip_in else {})
+        Project(tmp_path, name).write(name=model, **{"aproval": True} if name == slip_in else {})
     files, broken = read_folder(tmp_path)
     assert [Path(file.origin).name for file in files] == sound and "Did you mean 'approval'" in broken[0].fault
 

@@ -56,7 +56,8 @@ def test_after_a_rejection_another_seed_must_prove_itself(project):
 
 @pytest.mark.parametrize("rule", [{"metric": "recall", "class": "each"}, {"metric": "accuracy", "by": "region"}])
 @pytest.mark.parametrize("unsure", [{}, {"confidence": 0.95, "when_unsure": "pass"}])
-def test_a_class_or_slice_that_has_vanished_is_not_passed_over(project, rule, unsure):
+def test_a_class_or_slice_that_has_vanished_is_not_passed_over(project, webhook, monkeypatch, rule, unsure):
+    monkeypatch.setenv("HOLDGATE_ALERT_URL", webhook.url)
     frame = customers(1500).assign(
         churned=lambda f: f.churned.where(f.tenure > 12, "fraud").where(f.tenure < 62, "vip")
     )
@@ -64,6 +65,7 @@ def test_a_class_or_slice_that_has_vanished_is_not_passed_over(project, rule, un
     project.run(frame, **keys)
     result = project.run(frame[frame.churned != "fraud"] if "class" in rule else frame[frame.region != "east"], **keys)
     assert result["verdict"] == result["rules"][0]["outcome"] == "inconclusive" and "have vanished" in result["reason"]
+    assert not any(value in webhook.messages[-1]["message"].split("Report:")[0] for value in ("fraud", "'east'"))
 
 
 def test_a_warning_that_the_champion_had_too_is_shown_but_does_not_alert_again(project, webhook, monkeypatch):

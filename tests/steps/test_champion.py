@@ -5,7 +5,8 @@ import holdgate
 from holdgate import HoldgateError, PromotionRefused
 from holdgate.steps import evaluate, score, validate
 from holdgate.steps.promote import promote
-from holdgate.store.records.result import Result
+from holdgate.store.records.history import Decider
+from holdgate.store.records.result import Result, RunState
 from holdgate.store.registry import Registry
 from tests.helpers import DUMMY, LOGISTIC, customers, guard
 
@@ -233,3 +234,20 @@ def test_a_corrupt_file_of_the_champions_stops_no_retrain_and_no_comparison(proj
     Registry().champion("churn").folder.write(name, b"\0" * 99)
     assert project.run(model=STUMP)["verdict"] != "approved"
     assert project.run(model=LOGISTIC | {"params": {"C": 2}})["version"] == 2
+
+
+def test_an_older_approved_run_does_not_undo_a_rollback(project, cli):
+    project.run()
+    slow = project.through("validate", grown(1))
+    assert project.run(grown(1))["version"] == 2 and cli("rollback", "churn").code == 0
+    with pytest.raises(PromotionRefused, match="rolled back after this run began"):
+        promote(slow)
+    assert project.champion == 1
+
+
+def test_a_refusal_that_arrives_during_a_promotion_stands(project):
+    run = project.through("validate", approval=True)
+    [entry] = (registry := Registry()).runs(run=run.id)
+    registry.change_state(run.id, RunState.REFUSED, "reviewer")
+    with pytest.raises(PromotionRefused, match="is now refused"):
+        registry.promote(run, entry, "promotion", Decider(actor="approver"))

@@ -12,9 +12,10 @@ from holdgate.airflow.base import open_run
 from holdgate.airflow.notifying import NotApproved
 
 
-def approver(answer: Any) -> str | None:
+def approver(answer: Any, run_id: str) -> str | None:
+    """An answer outlives a cleared split, and says nothing of the run that follows."""
     approved = answer and answer.get("chosen_options") == [ApprovalOperator.APPROVE]
-    return answer["responded_by_user"]["name"] if approved else None
+    return answer["responded_by_user"]["name"] if approved and answer.get("run", run_id) == run_id else None
 
 
 class ApproveOperator(ApprovalOperator):
@@ -47,7 +48,7 @@ class ApproveOperator(ApprovalOperator):
             person = event["responded_by_user"]["name"]
             Registry().change_state(open_run(self.run).id, RunState.REFUSED, person)
             raise NotApproved(f"refused by {person}.")
-        return super().execute_complete(context, event)
+        return {**super().execute_complete(context, event), "run": open_run(self.run).id}
 
     def _skip_unless_asked(self) -> None:
         from holdgate.store.records.result import RunState

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 XCom = dict[str, object]
 
 
-def new_dag(dag_id: str, description: str, default_args: Mapping[str, Any], **options: Any) -> DAG:
+def new_dag(dag_id: str, description: str, default_args: Mapping[str, object], **options: Any) -> DAG:
     options.setdefault("max_active_runs", 1)
     return DAG(
         dag_id,

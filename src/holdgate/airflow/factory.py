@@ -37,7 +37,7 @@ _RUNS_AT_ONCE_WITH_APPROVAL = 4  # those that wait for an answer count, until th
 def build_dags(
     folder: str | Path,
     notifiers: Sequence[Notifier] = (),
-    default_args: Mapping[str, Any] | None = None,
+    default_args: Mapping[str, object] | None = None,
     relay_id: str | None = None,
 ) -> dict[str, DAG]:
     """The DAGs for every YAML file in the folder, by id. Those of a broken file refuse to start a run.
@@ -63,7 +63,7 @@ def check_configs(folder: str | Path) -> None:
 @dataclass(frozen=True)
 class _Factory:
     notifiers: Sequence[Notifier]
-    defaults: Mapping[str, Any]
+    defaults: Mapping[str, object]
 
     def build(self, folder: Path) -> tuple[dict[str, DAG], dict[str, Alerts | None], list[BrokenFile]]:
         """The DAGs, where each model's alerts go, and the files that were refused."""
@@ -145,7 +145,7 @@ class _Factory:
                 return PromoteOperator(name=name, notifiers=self.notifiers, **task)
         return _PLAIN[step](**task)
 
-    def _alerting(self, name: str, alerts: Alerts | None) -> Mapping[str, Any]:
+    def _alerting(self, name: str, alerts: Alerts | None) -> Mapping[str, object]:
         given = self.defaults.get("on_failure_callback") or []
         callbacks = [
             BrokenPipelineAlert(name, alerts, self.notifiers),
@@ -155,7 +155,7 @@ class _Factory:
 
 
 def _dag(
-    dag_id: str, description: str, defaults: Mapping[str, Any], steps: Sequence[Step], schedule: Any = None
+    dag_id: str, description: str, defaults: Mapping[str, object], steps: Sequence[Step], schedule: Any = None
 ) -> DAG:
     at_once = _RUNS_AT_ONCE_WITH_APPROVAL if Step.APPROVE in steps and schedule != "@continuous" else 1
     dag = new_dag(dag_id, description, defaults, schedule=schedule, max_active_runs=at_once)

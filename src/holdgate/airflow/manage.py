@@ -15,7 +15,7 @@ _ROLL_BACK, _ACCEPT = "roll back", "accept a run"
 
 
 def manage_dag(
-    dag_id: str, name: str, alerts: Alerts | None, notifiers: Sequence[Notifier], default_args: Mapping[str, Any]
+    dag_id: str, name: str, alerts: Alerts | None, notifiers: Sequence[Notifier], default_args: Mapping[str, object]
 ) -> DAG:
     params = {
         "action": Param(_ROLL_BACK, enum=[_ROLL_BACK, _ACCEPT]),

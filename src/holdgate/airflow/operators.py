@@ -213,7 +213,7 @@ class PromoteOperator(RunOperator):
         run = open_run(self.run)
         if self._name not in (None, run.name):
             raise InputError(f"name is {self._name!r}, but the run is of {run.name!r}: the wrong Asset would fire.")
-        outcome = promote(run, approver(self.approval))
+        outcome = promote(run, approver(self.approval, run.id))
         result = run.folder.load(Result).model_copy(update=outcome.fields())
         summary = {"run": run.uri} | outcome.to_dict() | self._conclude(run.config, result, context)
         if outcome.promotion != RunState.PROMOTED:

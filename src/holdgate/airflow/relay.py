@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import DAG, BaseSensorOperator
 
@@ -12,6 +12,9 @@ from holdgate.airflow.notifying import Notifier, targets
 from holdgate.config.folder import BrokenFile
 from holdgate.config.schema import Alerts
 
+if TYPE_CHECKING:
+    from holdgate.notify.alerts import Target
+
 _EVERY = timedelta(seconds=30)
 
 
@@ -19,7 +22,7 @@ def relay_dag(
     dag_id: str,
     models: Mapping[str, Alerts | None],
     notifiers: Sequence[Notifier] = (),
-    default_args: Mapping[str, Any] | None = None,
+    default_args: Mapping[str, object] | None = None,
     broken: Sequence[BrokenFile] = (),
 ) -> DAG:
     """`build_dags` makes one for its folder. Models that only your own DAGs promote need one too.
@@ -84,7 +87,7 @@ class _RelaySensor(BaseSensorOperator):
             announce_once(config_broke(file), self._targets(file.name, context))
         return False
 
-    def _targets(self, name: str, context: Any) -> Mapping[str, Any]:
+    def _targets(self, name: str, context: Any) -> Mapping[str, "Target"]:
         from holdgate.notify.announce import latest_config
 
         return targets(self._models.get(name) or latest_config(name).alerts, self._notifiers, context)

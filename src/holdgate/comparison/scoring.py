@@ -1,12 +1,11 @@
 """Score with a past model, without the help of columns that the config now ignores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from holdgate.config import Config
 from holdgate.tables.table import Table, fold
@@ -33,7 +32,7 @@ class Scorer:
             return self.model.scores(table)
         orders = [np.random.default_rng(seed).permutation(len(table)) for seed in range(_SHUFFLES)]
         blinded = [{name: table.column(name).take(order) for name in self.blind_to} for order in orders]
-        return np.mean([self.model.scores(with_columns(table, columns)) for columns in blinded], axis=0)
+        return np.mean([self.model.scores(table.with_columns(columns)) for columns in blinded], axis=0)
 
     def outputs(self, table: Table) -> pd.DataFrame:
         outputs = self.model.outputs(table)
@@ -48,10 +47,3 @@ class Scorer:
 def ignored_among(features: Sequence[str], config: Config) -> list[str]:
     ignored = set(map(fold, config.data.ignore))
     return [name for name in features if fold(name) in ignored]
-
-
-def with_columns(table: Table, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> Table:
-    arrow = table.arrow
-    for name, column in columns.items():
-        arrow = arrow.set_column(arrow.schema.get_field_index(table.find(name)), table.find(name), column)
-    return Table(arrow)

@@ -53,7 +53,7 @@ def read_folder(folder: Path) -> tuple[list[ConfigFile], list[BrokenFile]]:
     for name, files in by_name.items():
         paths = [Path(file.origin) for file in files]
         if name not in map(name_from, paths):  # a slip in the original must not hand its name to a copy
-            paths += [each.path for each in broken if each.name == name == name_from(each.path)]
+            paths += [each.path for each in broken if each.name == name and paths[0].stem not in each.path.stem]
         if len(paths) == 1:
             sound += files
         else:

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from holdgate.comparison.scoring import with_columns
 from holdgate.diagnosis.detached import find_detached
 from holdgate.diagnosis.pricing import Price, price_between
 from holdgate.diagnosis.profile import WATCHED
@@ -64,7 +63,7 @@ def spoilt_columns(since: Since, tolerance: float = 0.0) -> list[Cause]:
 
     def scores(restored: Sequence[str]) -> np.ndarray:
         return scorer.scores(
-            with_columns(then.table, {name: now.table.column(name) for name in changed if name not in restored})
+            then.table.with_columns({name: now.table.column(name) for name in changed if name not in restored})
         )
 
     as_it_is = scores([])

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from holdgate.comparison.measuring import headline_request
-from holdgate.comparison.scoring import Scorer, with_columns
+from holdgate.comparison.scoring import Scorer
 from holdgate.diagnosis.rows import Rows
 from holdgate.metrics.evidence import InMemory
 from holdgate.metrics.measurement import TOLERANCE, Measurement
@@ -96,7 +96,7 @@ class Trial:
         rows = np.tile(np.arange(len(self.rows)), repeats)
         table = self.rows.table.take(rows) if repeats > 1 else self.rows.table
         columns = {name: _imitated(table.column(name), imitate, rng) for name, imitate in imitations.items()}
-        damaged = self.scorer.scores(with_columns(table, columns))
+        damaged = self.scorer.scores(table.with_columns(columns))
         group = rows if repeats > 1 else None
         return price_between(self.scorer.model.card, self.rows.truth[rows], damaged, self.sound[rows], group)
 
@@ -107,7 +107,7 @@ class Trial:
         step = max(1, _STACKED_CELLS // max(1, len(table) * max(len(table.names), len(card.outputs))))
         for start in range(0, len(names), step):
             batch = names[start : start + step]
-            stacked = [with_columns(table, {name: table.column(name).take(order)}).arrow for name in batch]
+            stacked = [table.with_columns({name: table.column(name).take(order)}).arrow for name in batch]
             for damaged in np.split(self.scorer.scores(Table(pa.concat_tables(stacked))), len(batch)):
                 yield self._sound_figure - self._figure(damaged)
 

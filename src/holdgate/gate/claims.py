@@ -73,7 +73,7 @@ def _vanished(rule: Rule, labels: Sequence[str | None], assessment: Assessment) 
     """A group that is gone would otherwise be passed over, however the model now treats it."""
     for metric, label, by, name in assessment.facts.vanished if assessment.facts else ():
         if (metric, by) == (rule.metric, rule.slicing) and (label in labels or (label and rule.label == EACH)):
-            group = " where ".join(filter(None, [label and f"class {label}", by and f"{by} is {name}"]))
+            group = " where ".join(filter(None, [label and f"class {label!r}", by and f"{by} is {name!r}"]))
             finding = f"the champion was judged on rows {'of' if label else 'where'} {group}, and they have vanished"
             observed = Observation(metric=metric, label=label, slice=name)
             advice = "mend the data, or accept that with holdgate promote"

@@ -109,7 +109,7 @@ class Model:
             warnings.warn(note, stacklevel=3)
         return scores
 
-    def _scores_of_row(self, row: Mapping[str, Any], notes: list[str]) -> Any:
+    def _scores_of_row(self, row: Mapping[str, object], notes: list[str]) -> Any:
         """None if anything about it is unusual, for the way of tables to handle or to explain."""
         if not (self._shortcut and self.card.features.keys() <= row.keys()):
             return None
@@ -140,7 +140,7 @@ class Model:
         return np.array([int(label_key(name)) for name in names], bool if self.card.label_type == "boolean" else int)
 
 
-def _only_row(data: Any) -> Mapping[str, Any] | None:
+def _only_row(data: Any) -> Mapping[str, object] | None:
     if isinstance(data, pd.DataFrame):
         if len(data) != 1 or not data.columns.is_unique:
             return None

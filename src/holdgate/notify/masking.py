@@ -14,6 +14,7 @@ _UNQUOTED = re.compile(
     r"""(?x)
       (?<=Error:\ ) (?!\[Errno) .*                  # another library's words, which may hold anything
     | (?<=Exception:\ ) .*
+    | (?<=could\ not\ be\ evaluated:\ ) .*
     | (?<=:\ found\ ) [^;\n]*                       # what one of the user's own expectations observed
     | (?<!\w) \[ (?!Errno) [^\]\n]* \]
     | [\w.+-]+ @ [\w-]+ \. [\w.-]+

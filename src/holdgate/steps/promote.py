@@ -4,6 +4,7 @@ from holdgate.errors import InputError, PromotionRefused
 from holdgate.store.records.assessment import Assessment
 from holdgate.store.records.card import Card
 from holdgate.store.records.history import Decider
+from holdgate.store.records.profile import Profile
 from holdgate.store.records.result import Promotion, RunState, Verdict
 from holdgate.store.records.run import RunKind, RunRecord
 from holdgate.store.registry import Registry
@@ -12,7 +13,7 @@ from holdgate.store.seal import SealedModel
 from holdgate.store.version import version_folder
 
 _KEPT_WITH_A_VERSION = (RunRecord.file, "rows.parquet", "predictions.parquet", Assessment.file)
-_KEPT_IF_MADE = ("profile.json",)
+_KEPT_IF_MADE = (Profile.file,)
 
 
 def promote(run: Run, person: str | None = None, reason: str | None = None, request: str | None = None) -> Promotion:
@@ -38,7 +39,7 @@ def promote(run: Run, person: str | None = None, reason: str | None = None, requ
         _copy_to_version(run, entry.seal)
     overrides = entry.verdict != Verdict.APPROVED or entry.state in (RunState.REFUSED, RunState.SUPERSEDED)
     decider = Decider(actor=person or Decider().actor, reason=reason, request=request)
-    number = registry.promote(run, entry.seal, "override" if overrides else "promotion", decider)
+    number = registry.promote(run, entry, "override" if overrides else "promotion", decider)
     is_champion = registry.models()[run.name] == number
     return Promotion(version=number, promotion=RunState.PROMOTED if is_champion else RunState.SUPERSEDED)
 

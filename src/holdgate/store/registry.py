@@ -64,9 +64,9 @@ class Registry:
             number = known[number].previous
         return number
 
-    def promote(self, run: Run, seal: str, kind: EventKind, decider: Decider) -> int:
+    def promote(self, run: Run, entry: RunEntry, kind: EventKind, decider: Decider) -> int:
         """Add a version and point at it, in one transaction, if the champion is still the one it was judged against."""
-        name, record = run.name, run.training
+        name, record, seal = run.name, run.training, str(entry.seal)
         judged_against = record.champion.version if record.champion else None
         with self._db.locking(name) as connection:
             champion = _champion(connection, name)
@@ -78,6 +78,7 @@ class Registry:
                     f"this model was judged against {was}, but the champion is now version {champion}. "
                     "It is not promoted: run again, from the split."
                 )
+            _refuse_if_overtaken(connection, entry, decider)
             latest = connection.scalar(sa.select(sa.func.max(versions.c.version)).where(versions.c.name == name))
             number = (latest or 0) + 1
             version = Version(name, number, run.id, champion, seal, record.fingerprint, record.recipe)
@@ -146,6 +147,20 @@ class Registry:
                     "is the wrong one. Restore it from its back-up (registry.db in HOLDGATE_HOME), or mend "
                     f"HOLDGATE_REGISTRY_URL. To start again with no champion, move {folder / 'versions'} away."
                 )
+
+
+def _refuse_if_overtaken(connection: sa.Connection, entry: RunEntry, decider: Decider) -> None:
+    """By what happened after `entry` was read, or by a rollback that the run's guards never saw."""
+    now_listed = connection.execute(sa.select(runs).where(runs.c.run == entry.run)).one()
+    if (now_listed.state, now_listed.verdict, now_listed.seal) != (entry.state, entry.verdict, entry.seal):
+        raise PromotionRefused(
+            f"run {entry.run} changed a moment ago, and is now {now_listed.state}. Look at it again."
+        )
+    since = (events.c.name == entry.name) & (events.c.kind == "rollback") & (events.c.at > entry.at)
+    if not decider.reason and connection.scalar(sa.select(events.c.id).where(since).limit(1)):
+        raise PromotionRefused(
+            "a version was rolled back after this run began. It is not promoted: run again, from the split."
+        )
 
 
 def _champion(connection: sa.Connection, name: str) -> int | None:

@@ -3,7 +3,7 @@
 import codecs
 import json
 from collections.abc import Mapping, Sequence
-from typing import IO, Any
+from typing import IO
 
 from holdgate.errors import InputError
 from holdgate.tables.table import Table
@@ -17,12 +17,12 @@ def read_json(file: IO[bytes]) -> Table:
     return table_of_rows(rows)
 
 
-def table_of_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
+def table_of_rows(rows: Sequence[Mapping[str, object]]) -> Table:
     names = dict.fromkeys(name for row in rows for name in row)
     return Table.of_columns([(name, [row.get(name) for row in rows]) for name in names])
 
 
-def _array(content: bytes) -> list[Mapping[str, Any]]:
+def _array(content: bytes) -> list[Mapping[str, object]]:
     try:
         rows = json.loads(content)
     except ValueError as error:
@@ -33,8 +33,8 @@ def _array(content: bytes) -> list[Mapping[str, Any]]:
     return rows
 
 
-def _lines(content: bytes) -> list[Mapping[str, Any]]:
-    rows: list[Mapping[str, Any]] = []
+def _lines(content: bytes) -> list[Mapping[str, object]]:
+    rows: list[Mapping[str, object]] = []
     for number, line in enumerate(content.splitlines(), 1):
         if line.strip():
             try:

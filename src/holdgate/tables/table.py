@@ -160,11 +160,12 @@ class Table:
     def select(self, names: Iterable[str]) -> "Table":
         return replace(self, arrow=self.arrow.select(sorted({self._places[self.find(name)] for name in names})))
 
-    def with_columns(self, columns: Mapping[str, Any]) -> "Table":
+    def with_columns(self, columns: Mapping[str, object]) -> "Table":
         """These in place of the columns of the same names."""
         if not columns:
             return self
-        return replace(self, arrow=pa.table(dict(zip(self.names, self.arrow.columns, strict=True)) | dict(columns)))
+        replaced = {self.find(name): column for name, column in columns.items()}
+        return replace(self, arrow=pa.table(dict(zip(self.names, self.arrow.columns, strict=True)) | replaced))
 
 
 def unique_names(names: Iterable[object]) -> list[str]:

@@ -87,7 +87,7 @@ class RunRecord(Stored):
         return self.rivals.get(CHAMPION)
 
     @field_serializer("config")
-    def _stored_config(self, config: Job) -> Document:
+    def _stored_config(self, config: Job) -> dict[str, object]:
         return _without_secrets(config.model_dump(mode="json", exclude_defaults=True))
 
 
