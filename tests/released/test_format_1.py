@@ -13,7 +13,9 @@ import pytest
 import holdgate
 from holdgate.models.loading import open_version
 from holdgate.models.unsealed_code import code_hash
+from holdgate.steps.validate import validate
 from holdgate.store.registry import Registry
+from holdgate.store.run import Run
 from tests.helpers import DUMMY, Project, customers, guard
 
 ROWS = customers(40, seed=9)
@@ -76,6 +78,12 @@ def test_retraining_keeps_the_sides_and_pairs_with_the_champion(expected, tmp_pa
     result = project.run(frame, data)
     assert result["version"] == version and guard(result, "overlap")["outcome"] == "pass"
     assert result["champion"]["fixed"] >= 0 and not any("scored" in warning for warning in result["warnings"])
+
+
+def test_a_run_that_was_never_diagnosed_gets_no_new_verdict(expected):
+    rejected = Registry().runs(name="churn", kind="training")[-1]
+    with pytest.raises(holdgate.InputError, match="never diagnosed"):
+        validate(Run("churn", rejected.run))
 
 
 def test_a_version_that_has_no_copy_of_its_code_refuses_changed_code(expected):

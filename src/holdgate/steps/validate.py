@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from holdgate.errors import InputError
 from holdgate.gate.verdict import decide
 from holdgate.report.html import render_html
 from holdgate.store.history import history
@@ -21,6 +22,10 @@ def validate(run: Run) -> Result:
     registry.record_verdict(entry, RunState.RUNNING)  # an earlier verdict must not outlive an attempt that breaks
 
     assessment = run.folder.load(Assessment)
+    if (facts := assessment.facts) and facts.causes is None and not facts.unchanged:
+        raise InputError(
+            "an earlier holdgate scored this run, so its data was never diagnosed. Run again, from the split."
+        )
     judgement = decide(config, assessment, run.record.suites)
     run.folder.write_table("checks.parquet", pa.Table.from_pandas(judgement.checks))
     for name, validation in judgement.validations.items():
